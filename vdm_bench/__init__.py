@@ -1,0 +1,39 @@
+"""Score, validate and compare predictions for Visual Definition Modeling."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from vdm_bench.errors import InvalidInputError, MissingRequirementError, UsageError, VdmBenchError
+
+if TYPE_CHECKING:
+    from vdm_bench.data.catalog import load_benchmark
+    from vdm_bench.evaluation.comparing import compare
+    from vdm_bench.evaluation.scoring import score
+    from vdm_bench.evaluation.validating import validate
+
+__all__ = [
+    "InvalidInputError",
+    "MissingRequirementError",
+    "UsageError",
+    "VdmBenchError",
+    "compare",
+    "load_benchmark",
+    "score",
+    "validate",
+]
+
+# Loaded on first use, so that `vdm-bench --help` does not wait for numpy.
+_MODULE_OF = {
+    "compare": "vdm_bench.evaluation.comparing",
+    "load_benchmark": "vdm_bench.data.catalog",
+    "score": "vdm_bench.evaluation.scoring",
+    "validate": "vdm_bench.evaluation.validating",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("vdm-bench")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'vdm_bench' has no attribute {name!r}")
+    return getattr(import_module(_MODULE_OF[name]), name)

@@ -1,0 +1,3 @@
+from vdm_bench.cli.main import main
+
+main()

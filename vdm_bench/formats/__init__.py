@@ -1,0 +1,1 @@
+"""Readers, writers and schemas of the files that vdm-bench defines."""

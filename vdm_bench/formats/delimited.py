@@ -1,0 +1,86 @@
+"""Tables with a header, as people and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from vdm_bench.errors import invalid
+from vdm_bench.formats.problems import Problems
+from vdm_bench.formats.text import MAX_DEFINITION_CHARACTERS, numbered_lines
+
+SEPARATORS = ",\t;|"
+LINES_SEARCHED_FOR_HEADER = 20
+LONGEST_HEADER = 100_000
+
+Columns = Mapping[str, Sequence[str]]
+"""Each column that a reader wants, with the headings that may stand for it, best first."""
+
+
+def heading(cell: str) -> str:
+    """One spelling for `Image ID`, `image-id` and `image_id`."""
+    return re.sub(r"[\s_-]+", "_", cell.strip().casefold())
+
+
+def find_header(text: str, required: Columns, separators: str = SEPARATORS) -> tuple[int, str] | None:
+    """The header's line number and separator. Lines above it are a title."""
+    for number, line in islice(numbered_lines(text), LINES_SEARCHED_FOR_HEADER):
+        for separator in separators:
+            cells = next(csv.reader([line[:LONGEST_HEADER]], delimiter=separator, skipinitialspace=True))
+            headings = {heading(cell) for cell in cells}
+            if all(headings.intersection(names) for names in required.values()):
+                return number, separator
+    return None
+
+
+def table_rows(
+    text: str, problems: Problems, required: Columns, optional: Columns | None = None
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row's line number and its cells by column. Rows that do not fit go to `problems`."""
+    found = find_header(text, required)
+    if found is None:
+        cause = f"no header with the columns {' and '.join(required)} was found"
+        raise invalid(problems.file, cause, f"Start the file with the line {','.join(required)}", 1)
+    rows = _split_rows(text, *found, problems)
+    header_line, header = next(rows, (found[0], []))
+    headings = [heading(cell) for cell in header]
+    positions = {}
+    for column, names in {**required, **(optional or {})}.items():
+        if name := next((name for name in names if name in headings), None):
+            if headings.count(name) > 1:
+                raise invalid(problems.file, f"two columns are named {name}", "Keep one", header_line)
+            positions[column] = headings.index(name)
+    if not positions.keys() >= required.keys():
+        raise invalid(problems.file, "the header cannot be read", "Check its quotation marks", found[0])
+    width = max(position for position, name in enumerate(headings) if name) + 1
+    for line, cells in rows:
+        if cells == header:
+            continue
+        if len(cells) < width or any(cell.strip() for cell in cells[width:]):
+            cause = f"the row has {len(cells)} fields, and the header has {width}"
+            cure = f"Give each column a field, and put quotes around text that holds {found[1]!r}"
+            problems.add("rows of the wrong width", cause, cure, line)
+        else:
+            yield line, {column: cells[position].strip() for column, position in positions.items()}
+
+
+def _split_rows(
+    text: str, first_line: int, separator: str, problems: Problems
+) -> Iterator[tuple[int, list[str]]]:
+    lines = islice(io.StringIO(text, newline=""), first_line - 1, None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        line = first_line + reader.line_num
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            cure = "Close each quotation mark, and double those inside a quoted field"
+            if "field limit" in str(error):
+                cure += f". A definition has at most {MAX_DEFINITION_CHARACTERS:,} characters"
+            problems.add("unreadable rows", f"the row cannot be read ({error})", cure, line)
+            continue
+        if any(cell.strip() for cell in cells):
+            yield line, cells

@@ -1,0 +1,36 @@
+"""Collects the faults of an input, so that one run reports them all."""
+
+from collections import Counter
+
+from vdm_bench.errors import InvalidInputError, Problem
+
+SHOWN_OF_EACH_KIND = 10
+
+
+class Problems:
+    """The faults of one file. It keeps the first few of each kind, and counts the rest."""
+
+    def __init__(self, file: object) -> None:
+        self.file = str(file)
+        self._shown: dict[str, list[Problem]] = {}
+        self._counts: Counter[str] = Counter()
+
+    def __len__(self) -> int:
+        return self._counts.total()
+
+    def add(self, kind: str, cause: str, cure: str, line: int | None = None, id: str | None = None) -> None:
+        """`kind` is a plural that completes "... and 5 more"."""
+        self._counts[kind] += 1
+        if self._counts[kind] <= SHOWN_OF_EACH_KIND:
+            self._shown.setdefault(kind, []).append(Problem(self.file, cause, cure, line, id))
+
+    def raise_any(self) -> None:
+        if not self:
+            return
+        lines = [f"{self.file} has {len(self):,} problem{'' if len(self) == 1 else 's'}:"]
+        for kind, shown in self._shown.items():
+            lines += [f"  {problem}" for problem in shown]
+            if hidden := self._counts[kind] - len(shown):
+                lines.append(f"  ... and {hidden:,} more {kind} ({self._counts[kind]:,} in all).")
+        problems = [problem for shown in self._shown.values() for problem in shown]
+        raise InvalidInputError("\n".join(lines), problems)

@@ -1,0 +1,101 @@
+"""The id and definition of one record, checked alike in predictions and gold."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
+
+from vdm_bench.formats.problems import Problems
+from vdm_bench.formats.text import MAX_DEFINITION_CHARACTERS
+
+COLUMNS = {"id": ("id", "image_id"), "definition": ("definition", "caption")}
+# In COCO's files, `id` numbers the caption and `image_id` names the instance.
+COCO_COLUMNS = {"id": ("image_id", "id"), "definition": ("caption", "definition")}
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_ABSENT = object()
+
+NumberedValues = Iterable[tuple[int | None, Any]]
+
+
+class Record(NamedTuple):
+    line: int | None
+    id: str
+    definition: str | None
+    """None where it is faulty. The id still counts as present, so that one fault is reported once."""
+    fields: Mapping[str, Any]
+
+
+def field(fields: Mapping[str, Any], names: Sequence[str], default: Any = None) -> Any:
+    """The value under the first of `names` that is present, in any letter case."""
+    for name in names:
+        if name in fields:
+            return fields[name]
+        for key, value in fields.items():
+            if key.strip().casefold() == name:
+                return value
+    return default
+
+
+def is_encodable(text: str) -> bool:
+    return text.isascii() or not _LONE_SURROGATE.search(text)
+
+
+def values_of_mapping(definitions: Mapping[Any, Any]) -> NumberedValues:
+    return ((None, {"id": id, "definition": text}) for id, text in definitions.items())
+
+
+def checked_records(
+    values: NumberedValues, problems: Problems, columns: Mapping[str, Sequence[str]] = COLUMNS
+) -> Iterator[Record]:
+    """The first record of each id. No message quotes a definition, since it may be hidden gold."""
+    first_lines: dict[str, int | None] = {}
+    for line, fields in values:
+        if not isinstance(fields, dict):
+            cure = 'Write it as {"id": "...", "definition": "..."}. A list of records belongs in a .json file'
+            problems.add("records that are not objects", "the record is not a JSON object", cure, line)
+            continue
+        id = _checked_id(field(fields, columns["id"], _ABSENT), line, problems)
+        if id is None:
+            continue
+        definition = field(fields, columns["definition"], _ABSENT)
+        if fault := _definition_fault(definition, columns["definition"][0]):
+            problems.add(*fault, line, id)
+            definition = None
+        if id in first_lines:
+            where = "" if first_lines[id] is None else f" (first on line {first_lines[id]})"
+            problems.add("repeated ids", f"the id is repeated{where}", "Remove the duplicate", line, id)
+            continue
+        first_lines[id] = line
+        yield Record(line, id, definition, fields)
+
+
+def _checked_id(id: Any, line: int | None, problems: Problems) -> str | None:
+    if isinstance(id, str) and id and is_encodable(id):
+        return id
+    if isinstance(id, Integral) and not isinstance(id, bool):
+        return str(id)
+    if id is _ABSENT or id == "":
+        problems.add("records without an id", "the record has no id", 'Give it an "id"', line)
+    else:
+        cure = "Copy the id from the benchmark's inputs, in quotes"
+        problems.add("malformed ids", "the id is neither valid text nor an integer", cure, line)
+    return None
+
+
+def _definition_fault(definition: Any, key: str) -> tuple[str, str, str] | None:
+    if definition is _ABSENT:
+        return "records without a definition", f'the record has no "{key}"', f'Put the text under "{key}"'
+    if not isinstance(definition, str):
+        found = "null" if definition is None else f"of type {type(definition).__name__}"
+        cure = 'Give one string, or "" for no answer'
+        return "definitions that are not text", f"the definition is {found}, not text", cure
+    if len(definition) > MAX_DEFINITION_CHARACTERS:
+        cause = (
+            f"the definition is too long: {len(definition):,} characters, "
+            f"and the limit is {MAX_DEFINITION_CHARACTERS:,}"
+        )
+        return "definitions that are too long", cause, "Shorten it"
+    if not is_encodable(definition):
+        cause = "the definition holds a lone surrogate (half of a Unicode character)"
+        return "definitions with broken characters", cause, "Remove it, or decode the model's output whole"
+    return None

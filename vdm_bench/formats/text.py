@@ -1,0 +1,52 @@
+"""Text files in, within a size limit; and the normal form of a definition."""
+
+import io
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from vdm_bench.errors import invalid
+
+MAX_FILE_BYTES = 200_000_000
+MAX_DEFINITION_CHARACTERS = 4000
+
+
+def normalise(text: str) -> str:
+    """The `standard` protocol's form: the released gold is uneven in case and final stops."""
+    return " ".join(unicodedata.normalize("NFC", text).split()).lower().rstrip(". ")
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            # A pipe has no size to ask for, so the read is bounded too.
+            if path.stat().st_size <= limit and len(data := stream.read(limit + 1)) <= limit:
+                return data
+    except OSError as error:
+        raise invalid(path, f"cannot be read ({error.strerror})", "Check the path") from None
+    cause = f"the file is too large: the limit is {limit / 1e6:g} MB"
+    raise invalid(path, cause, "Check that it is the right file, and leave out what is not needed")
+
+
+def decode(data: bytes, source: object) -> str:
+    cure = "Save the file as UTF-8 text (in a spreadsheet, as 'CSV UTF-8')"
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise invalid(source, "the text is not UTF-8", cure, line) from None
+    if (position := text.find("\0")) >= 0:
+        cause = "the text holds a NUL byte, as UTF-16 and binary files do"
+        raise invalid(source, cause, cure, text.count("\n", 0, position) + 1)
+    return text
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    return decode(read_bytes(path, limit), path)
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank. Unlike `splitlines`, it does not break a text at U+2028."""
+    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
+        if not line.isspace():
+            yield number, line.removesuffix("\n")

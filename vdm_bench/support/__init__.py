@@ -1,0 +1,1 @@
+"""Folders, atomic files, progress and the cache."""
