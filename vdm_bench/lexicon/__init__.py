@@ -1,0 +1,1 @@
+"""WordNet 3.0, shipped with the package."""
