@@ -1,0 +1,69 @@
+import json
+import logging
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.helpers import OFFICIAL_FILES, shared
+from vdm_bench.cli.main import main
+from vdm_bench.data.official import import_official
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=150,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _private_machine(tmp_path_factory, tmp_path, monkeypatch):
+    """Each test has its own home, cache and working folder, and no key."""
+    machine = tmp_path_factory.mktemp("machine")
+    monkeypatch.setenv("VDM_BENCH_HOME", str(machine / "home"))
+    monkeypatch.setenv("VDM_BENCH_CACHE", str(machine / "cache"))
+    for variable in ("VDM_BENCH_KEY", "VDM_BENCH_CACHE_MB", "GITHUB_STEP_SUMMARY"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs `vdm-bench` in this process. An error that would be a traceback fails the test."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["vdm-bench", *map(str, arguments)])
+        capsys.readouterr()
+        try:
+            with pytest.raises(SystemExit) as stopped:
+                main()
+        finally:
+            logger = logging.getLogger("vdm_bench")
+            logger.handlers, logger.propagate = [], True
+            logger.setLevel(logging.NOTSET)
+        return Outcome(stopped.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def official():
+    """Installs both official test sets."""
+    return {name: import_official(name, shared(file)) for name, file in OFFICIAL_FILES.items()}

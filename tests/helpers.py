@@ -1,0 +1,38 @@
+import json
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).parent.parent
+EXAMPLES = REPOSITORY / "examples"
+FIXTURES = REPOSITORY / "tests" / "fixtures"
+OFFICIAL_FILES = {
+    "demeter": "data/official/word+img.test.json",
+    "dionysus": "data/official/img+img.test.fix.json",
+}
+
+
+def shared(name):
+    """A file that may not be redistributed. The test is skipped where it is absent."""
+    path = REPOSITORY.parent / "shared" / name
+    if not path.exists():
+        pytest.skip(f"../shared/{name} is absent: it may not be redistributed")
+    return path
+
+
+def write_lines(path, records):
+    path = Path(path)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
+    return path
+
+
+def read_lines(path):
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+
+
+def write_definitions(path, definitions):
+    return write_lines(path, ({"id": id, "definition": text} for id, text in definitions.items()))
+
+
+def read_definitions(path):
+    return {record["id"]: record["definition"] for record in read_lines(path)}

@@ -1,0 +1,54 @@
+"""What the commands share: options, and the way that they print."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+PredictionsArgument = Annotated[
+    Path, typer.Argument(help="A .jsonl, .json, .tsv, .txt or .csv file.", show_default=False)
+]
+BenchmarkOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME_OR_DIR", help="The benchmark. By default, the predictions' ids pick it."),
+]
+SplitOption = Annotated[
+    str | None, typer.Option(help="train, validation or test. With --benchmark, the default is test.")
+]
+GoldOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Gold as JSON Lines or as a COCO caption file.")
+]
+KeyOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The age key of sealed gold. Default: $VDM_BENCH_KEY.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+MetricsOption = Annotated[
+    str | None, typer.Option(metavar="A,B", help="Metric keys, such as bleu,rouge_l,meteor,sense_accuracy.")
+]
+ProtocolOption = Annotated[
+    str, typer.Option(metavar="standard|paper", help="paper runs the COCO caption toolkit, on Java.")
+]
+DeviceOption = Annotated[str, typer.Option(help="Where BERTScore runs: auto, cpu, cuda, cuda:N or mps.")]
+FastOption = Annotated[bool, typer.Option("--fast", help="BERTScore in bfloat16. Changes its signature.")]
+SeedOption = Annotated[int, typer.Option(min=0, help="The seed of the bootstrap.")]
+AllowMissingOption = Annotated[
+    bool, typer.Option("--allow-missing", help="Count missing ids as empty. The result is marked partial.")
+]
+
+
+def command_group(help: str) -> typer.Typer:
+    # Plain help loads faster. Rich tracebacks can print local variables, and so hidden gold.
+    return typer.Typer(
+        help=help,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+
+
+def print_json(document: Any) -> None:
+    from vdm_bench.formats.json_files import format_json
+
+    typer.echo(format_json(document), nl=False)

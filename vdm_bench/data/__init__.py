@@ -1,0 +1,1 @@
+"""Benchmark folders: finding, installing, building and sealing them."""

@@ -1,0 +1,133 @@
+"""A benchmark folder: its manifest, inputs and gold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from vdm_bench.data.inputs import Instance, instance_of, pictures_of, read_input_rows
+from vdm_bench.data.sealing import require_key
+from vdm_bench.errors import MissingRequirementError, invalid, unknown_name
+from vdm_bench.formats.gold import Gold, parse_gold, read_gold
+from vdm_bench.formats.json_files import write_json, write_json_lines
+from vdm_bench.formats.schema import FORMAT_VERSION, check_document, read_document
+from vdm_bench.formats.text import decode, read_bytes
+from vdm_bench.support.atomic import write_atomically
+from vdm_bench.support.folders import StrPath
+
+MANIFEST = "benchmark.json"
+DATA_CARD = "README.md"
+SPLITS = ("train", "validation", "test")
+
+
+class Benchmark:
+    """Get one from `vdm_bench.load_benchmark`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = read_document(folder / MANIFEST, "benchmark")
+        self.name: str = self.manifest["name"]
+        self.task: str = self.manifest["task"]
+        self.kind: str = self.manifest.get("kind", "rebuilt")
+        self.splits = tuple(split for split in SPLITS if split in self.manifest["splits"])
+        self._rows: dict[str, dict[str, dict[str, Any]]] = {}
+
+    def __repr__(self) -> str:
+        return f"Benchmark({self.name!r}, task={self.task!r}, splits={self.splits})"
+
+    def count(self, split: str = "test") -> int:
+        return int(self._described(split)["count"])
+
+    def gold_digest(self, split: str = "test") -> str:
+        return str(self._described(split)["gold_digest"])
+
+    def ids(self, split: str = "test") -> list[str]:
+        return list(self._input_rows(split))
+
+    def words(self, split: str = "test") -> dict[str, str]:
+        """Each DEMETER id's word. The official gold has none."""
+        return {id: row["word"] for id, row in self._input_rows(split).items() if "word" in row}
+
+    def inputs(self, split: str = "test") -> list[Instance]:
+        """What a model sees, with no definition."""
+        return [instance_of(row, self.folder) for row in self._input_rows(split).values()]
+
+    def labelled(self, split: str = "train", key: StrPath | None = None) -> list[Instance]:
+        """The inputs with their gold definitions, for training."""
+        definitions = {item.id: item.definition for item in self.gold(split, key).items}
+        return [replace(instance, definition=definitions[instance.id]) for instance in self.inputs(split)]
+
+    def has_pictures(self, split: str = "test") -> bool:
+        """Whether the split names pictures, and all of them are on disk."""
+        names = {name for row in self._input_rows(split).values() for name in pictures_of(row)}
+        return bool(names) and all((self.folder / name).is_file() for name in names)
+
+    def gold_path(self, split: str) -> Path:
+        return self.folder / f"{split}.gold.jsonl"
+
+    def sealed_path(self, split: str) -> Path:
+        return self.folder / f"{split}.gold.jsonl.age"
+
+    def is_sealed(self, split: str = "test") -> bool:
+        return self.sealed_path(split).exists()
+
+    def has_gold(self, split: str = "test") -> bool:
+        """False for a hidden split in the participants' archive."""
+        return self.is_sealed(split) or self.gold_path(split).exists()
+
+    def gold(self, split: str = "test", key: StrPath | None = None) -> Gold:
+        """The gold, checked against the manifest. Sealed gold is opened in memory alone."""
+        expected_digest = self.gold_digest(split)
+        if self.is_sealed(split):
+            path = self.sealed_path(split)
+            reason = f"The {split} gold of {self.name} is sealed"
+            content = require_key(key, reason).open(read_bytes(path), path)
+            gold = parse_gold(decode(content, path), path, secret=True)
+        elif self.has_gold(split):
+            path = self.gold_path(split)
+            gold = read_gold(path)
+        else:
+            raise MissingRequirementError(
+                f"This copy of {self.name} has no {split} gold: only its organiser can score that split. "
+                "Check your file with `vdm-bench validate`, and enter it with `vdm-bench submit`."
+            )
+        if gold.digest != expected_digest or set(gold.ids) != self._input_rows(split).keys():
+            cause = f"this is not the gold that {MANIFEST} describes: it was changed, damaged or swapped"
+            raise invalid(path, cause, "Restore it, or build or fetch the benchmark again")
+        return gold
+
+    def _described(self, split: str) -> dict[str, Any]:
+        if split not in self.splits:
+            raise unknown_name(f"split of {self.name}", split, self.splits)
+        described: dict[str, Any] = self.manifest["splits"][split]
+        return described
+
+    def _input_rows(self, split: str) -> dict[str, dict[str, Any]]:
+        if split not in self._rows:
+            count, path = self.count(split), self.folder / f"{split}.jsonl"
+            rows = read_input_rows(path)
+            if len(rows) != count:
+                cause = f"it has {len(rows):,} rows, and {MANIFEST} says {count:,}"
+                raise invalid(path, cause, "Restore it, or build or fetch the benchmark again")
+            self._rows[split] = rows
+        return self._rows[split]
+
+
+@dataclass(frozen=True)
+class SplitContent:
+    inputs: Sequence[Mapping[str, Any]]
+    gold: Gold
+
+
+def write_benchmark(folder: Path, described: Mapping[str, Any], splits: Mapping[str, SplitContent]) -> None:
+    """Write the manifest, inputs and plain gold. `described` is the manifest less its splits."""
+    manifest = {"format_version": FORMAT_VERSION, **described}
+    manifest["splits"] = {
+        split: {"count": len(content.gold), "gold_digest": content.gold.digest}
+        for split, content in splits.items()
+    }
+    check_document(manifest, "benchmark", MANIFEST)
+    for split, content in splits.items():
+        write_json_lines(folder / f"{split}.jsonl", content.inputs)
+        write_atomically(folder / f"{split}.gold.jsonl", content.gold.to_json_lines())
+    write_json(folder / MANIFEST, manifest)

@@ -1,0 +1,132 @@
+"""The authors' test gold. It has no licence, so it is downloaded or imported and never shipped."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from vdm_bench.data.benchmark import MANIFEST, Benchmark, SplitContent, write_benchmark
+from vdm_bench.errors import InvalidInputError, MissingRequirementError, invalid, unknown_name
+from vdm_bench.formats.gold import parse_coco_gold
+from vdm_bench.formats.text import decode, read_bytes
+from vdm_bench.support.atomic import staged_folder, write_atomically
+from vdm_bench.support.folders import cache_folder, home_folder
+
+REPOSITORY = "SapienzaNLP/visual-definition-modeling"
+COMMIT = "8b3d64f5c0651dfccb48eb7a8f9fad7b1ce79fdd"
+SOURCE_NAME = "Scarlini, Pasini and Navigli (2022)"
+
+
+@dataclass(frozen=True)
+class Release:
+    file_name: str
+    sha256: str
+    """Of the released file."""
+    gold_digest: str
+    id_prefix: str
+
+    @property
+    def url(self) -> str:
+        folder = f"{REPOSITORY}/{COMMIT}/coco-caption-evaluation/annotations"
+        return f"https://raw.githubusercontent.com/{folder}/{quote(self.file_name)}"
+
+
+OFFICIAL = {
+    "demeter": Release(
+        file_name="word+img.test.json",
+        sha256="f9c6acadbfcc4de27d93418e5393465342be33e520984d59da66cfab1155540b",
+        gold_digest="2817adfe92148dab77acc6d67070a67fd91cdb6955bbf47495111d98746747f1",
+        id_prefix="word+img.",
+    ),
+    "dionysus": Release(
+        file_name="img+img.test.fix.json",
+        sha256="0af9c0d9cbd1cab376f970fbaee8f2bca5f92af53a6af1020c9cb709721eaa03",
+        gold_digest="7224333d89927a7f1b3a76af7803317b749d3a38d730d861a9cf3dba579bed4b",
+        id_prefix="img+img.",
+    ),
+}
+
+
+def official_name_of_id(id: str) -> str | None:
+    """The official benchmark whose ids look like this one."""
+    return next((name for name, release in OFFICIAL.items() if id.startswith(release.id_prefix)), None)
+
+
+def official_name_of_gold(gold_digest: str) -> str | None:
+    return next((name for name, release in OFFICIAL.items() if release.gold_digest == gold_digest), None)
+
+
+def not_installed(name: str) -> MissingRequirementError:
+    return MissingRequirementError(
+        f"The official {name} gold is not installed. Run: vdm-bench data fetch {name}\n"
+        f"With a local copy, run: vdm-bench data import {name} {OFFICIAL[name].file_name}"
+    )
+
+
+def fetch_official(name: str, url: str | None = None) -> Benchmark:
+    """Download and install the gold, from the authors' repository or from a mirror of the file."""
+    from vdm_bench.data.download import download
+
+    release = _release(name)
+    path = cache_folder() / "downloads" / release.file_name
+    try:
+        download(url or release.url, path, sha256=release.sha256)
+    except MissingRequirementError as error:
+        raise MissingRequirementError(
+            f"{error}\nWith a local copy, run: vdm-bench data import {name} {release.file_name}"
+        ) from None
+    return import_official(name, path)
+
+
+def import_official(name: str, path: Path) -> Benchmark:
+    """Install the gold from the released file. A rebuild with pictures that is there is kept."""
+    release, content = _release(name), read_bytes(path)
+    _check_checksum(name, path, content)
+    gold = parse_coco_gold(decode(content, path), path)
+    folder = home_folder() / name
+    if (installed := _installed_with_gold(folder, gold.digest)) is not None:
+        if not installed.is_sealed():
+            write_atomically(installed.gold_path("test"), gold.to_json_lines())
+        return installed
+    described = {
+        "name": name,
+        "task": name,
+        "kind": "official",
+        "description": f"The test definitions of {name.upper()}, as its authors released them.",
+        "sources": [{"name": SOURCE_NAME, "url": release.url}],
+        "licences": {SOURCE_NAME: "None stated: do not redistribute."},
+        "parameters": {"sha256": release.sha256},
+    }
+    # Only what an earlier import wrote may be replaced.
+    own_files = {MANIFEST, "test.jsonl", "test.gold.jsonl"}
+    if {entry.name for entry in folder.glob("*")} - own_files:
+        raise invalid(folder, "the folder holds another benchmark, or a damaged one", "Move it away")
+    with staged_folder(folder, replace=True) as draft:
+        write_benchmark(draft, described, {"test": SplitContent([{"id": id} for id in gold.ids], gold)})
+    return Benchmark(folder)
+
+
+def _release(name: str) -> Release:
+    if name not in OFFICIAL:
+        raise unknown_name("official benchmark", name, OFFICIAL)
+    return OFFICIAL[name]
+
+
+def _check_checksum(name: str, path: Path, content: bytes) -> None:
+    release, found = OFFICIAL[name], hashlib.sha256(content).hexdigest()
+    if found == release.sha256:
+        return
+    for other, other_release in OFFICIAL.items():
+        if found == other_release.sha256:
+            raise invalid(path, f"this is the gold of {other}", f"Run: vdm-bench data import {other} {path}")
+    cause = f"its SHA-256 is {found}, and the released file's is {release.sha256}"
+    raise invalid(path, cause, f"Import an unchanged {release.file_name}, from {release.url}")
+
+
+def _installed_with_gold(folder: Path, gold_digest: str) -> Benchmark | None:
+    try:
+        installed = Benchmark(folder)
+        matches = "test" in installed.splits and installed.gold_digest() == gold_digest and installed.ids()
+    except InvalidInputError:
+        return None
+    return installed if matches else None

@@ -1,0 +1,68 @@
+"""age encryption of hidden gold, and of what would give it away."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyrage
+
+from vdm_bench.errors import MissingRequirementError, invalid
+from vdm_bench.formats.text import read_text
+from vdm_bench.support.folders import StrPath
+
+KEY_VARIABLE = "VDM_BENCH_KEY"
+KEY_PREFIX = "AGE-SECRET-KEY-"
+_KEY_CURE = f"Pass --key FILE, or set {KEY_VARIABLE} to the key's text"
+
+
+class Key:
+    """The age identities of one key file. The first one seals, and any of them opens."""
+
+    def __init__(self, identities: Sequence[pyrage.x25519.Identity]) -> None:
+        self._identities = list(identities)
+
+    @classmethod
+    def parse(cls, text: str, source: object) -> "Key":
+        secrets = [word for word in text.upper().split() if word.startswith(KEY_PREFIX)]
+        try:
+            identities = [pyrage.x25519.Identity.from_str(secret) for secret in secrets]
+        except pyrage.IdentityError:
+            identities = []
+        if not identities:
+            raise MissingRequirementError(f"{source} holds no valid age key ({KEY_PREFIX}...). {_KEY_CURE}.")
+        return cls(identities)
+
+    def seal(self, content: bytes) -> bytes:
+        sealed: bytes = pyrage.encrypt(content, [self._identities[0].to_public()])
+        return sealed
+
+    def open(self, sealed: bytes, source: object) -> bytes:
+        try:
+            content: bytes = pyrage.decrypt(sealed, self._identities)
+        except (pyrage.DecryptError, OSError) as error:
+            if "no matching keys" in str(error).lower():
+                raise MissingRequirementError(
+                    f"The key does not open {source}: it was sealed with another one. {_KEY_CURE}."
+                ) from None
+            raise invalid(source, "the sealed file is damaged", "Restore it from a good copy") from None
+        return content
+
+
+def find_key(file: StrPath | None = None) -> Key | None:
+    """The key in `file`, or else in the environment, or else None."""
+    if file is None:
+        text = os.environ.get(KEY_VARIABLE, "")
+        return Key.parse(text, KEY_VARIABLE) if text.strip() else None
+    if KEY_PREFIX in os.fspath(file).upper():
+        # The usual message would repeat the "file name", which is the secret.
+        raise MissingRequirementError(f"--key takes a file, not the key itself. {_KEY_CURE}.")
+    if not Path(file).exists():
+        raise MissingRequirementError(f"The key file {file} does not exist. {_KEY_CURE}.")
+    return Key.parse(read_text(Path(file)), file)
+
+
+def require_key(file: StrPath | None, reason: str) -> Key:
+    key = find_key(file)
+    if key is None:
+        raise MissingRequirementError(f"{reason}, and no key was given. {_KEY_CURE}.")
+    return key

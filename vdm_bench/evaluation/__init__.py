@@ -1,0 +1,1 @@
+"""From a predictions file to a validation, a result or a comparison."""

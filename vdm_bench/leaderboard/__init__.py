@@ -1,0 +1,1 @@
+"""Entries, their checks, and boards."""

@@ -1,0 +1,1 @@
+"""One module per metric, and the two protocols."""
