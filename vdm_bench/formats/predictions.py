@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 Definitions = StrPath | Mapping[Any, str]
 """A file, or a mapping from id to text."""
 
+ENTRY_PREDICTIONS = "predictions.jsonl"
 _SPREADSHEET_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 

@@ -17,6 +17,7 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()
     """Lines below the table. CSV has no place for them."""
+    decimals: int = 2
 
     def render(self, format: str = "text") -> str:
         if format not in RENDERERS:
@@ -29,12 +30,12 @@ def one_line(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def _shown(cell: Cell) -> str:
+def shown(cell: Cell, decimals: int = 2) -> str:
     if cell is None:
         return "-"
     if isinstance(cell, str):
         return one_line(cell)
-    return f"{cell:,}" if isinstance(cell, int) else f"{cell:z.2f}"
+    return f"{cell:,}" if isinstance(cell, int) else f"{cell:z.{decimals}f}"
 
 
 def _numeric_columns(table: Table) -> list[bool]:
@@ -46,7 +47,7 @@ def _numeric_columns(table: Table) -> list[bool]:
 
 def _grid(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
     return [
-        [escape(_shown(cell)) if isinstance(cell, str) else _shown(cell) for cell in row]
+        [escape(shown(cell)) if isinstance(cell, str) else shown(cell, table.decimals) for cell in row]
         for row in [table.headers, *table.rows]
     ]
 

@@ -1,0 +1,70 @@
+"""What a metric is given: the gold, and one system's predictions in the gold's order."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from vdm_bench.data.benchmark import Benchmark
+from vdm_bench.formats.gold import OFFICIAL_DIONYSUS_ID, Gold, GoldItem
+from vdm_bench.formats.text import normalise
+from vdm_bench.lexicon import wordnet
+from vdm_bench.support.cache import cache_key
+from vdm_bench.support.folders import StrPath
+
+
+class Reference:
+    """The gold with what is known around it. Every system that is scored on it shares one."""
+
+    def __init__(self, gold: Gold, task: str | None = None, words: Mapping[str, str] | None = None) -> None:
+        self.gold = gold
+        self.task = task or ("dionysus" if all(map(_is_boxed_object, gold.items)) else "demeter")
+        self.words = [(words or {}).get(id) for id in gold.ids]
+
+    @classmethod
+    def of(cls, benchmark: Benchmark, split: str, key: StrPath | None = None) -> "Reference":
+        return cls(benchmark.gold(split, key), benchmark.task, benchmark.words(split))
+
+    @cached_property
+    def normalised(self) -> list[str]:
+        return [normalise(item.definition) for item in self.gold.items]
+
+    @cached_property
+    def concepts(self) -> list[list[wordnet.Synset]]:
+        """Each instance's synset. Recovered from a definition, there may be several or none."""
+        return [_concepts(item) for item in self.gold.items]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Covers all that a metric reads, which is more than the gold's digest does."""
+        return cache_key(self.gold.digest, self.task, self.words, [item.concept for item in self.gold.items])
+
+
+class Corpus:
+    """Predictions joined to the gold by id. An id without a prediction has an empty one."""
+
+    def __init__(self, reference: Reference, predictions: Mapping[str, str]) -> None:
+        self.reference = reference
+        self.predictions = [predictions.get(id, "") for id in reference.gold.ids]
+        self.missing = sum(id not in predictions for id in reference.gold.ids)
+
+    @cached_property
+    def normalised(self) -> list[str]:
+        return [normalise(text) for text in self.predictions]
+
+    @cached_property
+    def pairs(self) -> list[tuple[str, str]]:
+        """(prediction, gold), both normalised."""
+        return list(zip(self.normalised, self.reference.normalised, strict=True))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return cache_key(self.reference.fingerprint, self.predictions)
+
+
+def _is_boxed_object(item: GoldItem) -> bool:
+    return "category" in item.slices or OFFICIAL_DIONYSUS_ID.match(item.id) is not None
+
+
+def _concepts(item: GoldItem) -> list[wordnet.Synset]:
+    if item.concept is not None and (named := wordnet.synset(item.concept)) is not None:
+        return [named]
+    return wordnet.synsets_defined_as(item.definition)

@@ -1,0 +1,82 @@
+"""NLTK's METEOR with its defaults. Stems and synonyms are looked up once a word."""
+
+from collections.abc import Callable, Collection
+from functools import cache, lru_cache
+from importlib.metadata import version
+from itertools import pairwise
+
+from vdm_bench.lexicon import wordnet
+from vdm_bench.metrics.base import MeanMetric, Numbers, Runtime, row_of_each
+from vdm_bench.metrics.corpus import Corpus
+from vdm_bench.metrics.tokens import WORDS_REMEMBERED, tokens_13a
+
+ALPHA, BETA, GAMMA = 0.9, 3.0, 0.5
+
+Words = dict[int, str]
+"""The words that are still unmatched, by position."""
+
+
+class Meteor(MeanMetric):
+    key = "meteor"
+    label = "METEOR"
+
+    def settings(self, fast: bool) -> str:
+        return f"norm:standard|tok:13a|wordnet:3.0|nltk:{version('nltk')}"
+
+    def measure(self, corpus: Corpus, runtime: Runtime) -> Numbers:
+        wordnet.check_installed()
+        return row_of_each(corpus.pairs, _row, self.label)
+
+
+def _row(prediction: str, gold: str) -> tuple[float, float]:
+    predicted, expected = tokens_13a(prediction), tokens_13a(gold)
+    matches = _align(dict(enumerate(predicted)), dict(enumerate(expected)))
+    if not matches:
+        return 0.0, 1.0
+    precision, recall = len(matches) / len(predicted), len(matches) / len(expected)
+    f_mean = precision * recall / (ALPHA * precision + (1 - ALPHA) * recall)
+    chunks = 1 + sum(later != (left + 1, right + 1) for (left, right), later in pairwise(matches))
+    return (1 - GAMMA * (chunks / len(matches)) ** BETA) * f_mean, 1.0
+
+
+def _align(predicted: Words, expected: Words) -> list[tuple[int, int]]:
+    matches = _take_matches(predicted, expected, _itself)
+    stem = _stemmer()
+    predicted = {position: stem(word) for position, word in predicted.items()}
+    expected = {position: stem(word) for position, word in expected.items()}
+    matches += _take_matches(predicted, expected, _itself)
+    # As in NLTK, it is the stems whose synonyms are sought, so "big" does not meet "large".
+    return sorted(matches + _take_matches(predicted, expected, _synonyms))
+
+
+def _take_matches(
+    predicted: Words, expected: Words, equivalents: Callable[[str], Collection[str]]
+) -> list[tuple[int, int]]:
+    """From the end, pair each predicted word with the last free equivalent, and remove both."""
+    matches = []
+    present = set(expected.values())
+    for position, word in reversed(list(predicted.items())):
+        wanted = equivalents(word)
+        if present.isdisjoint(wanted):
+            continue
+        partner = next((at for at in reversed(expected) if expected[at] in wanted), None)
+        if partner is not None:
+            matches.append((position, partner))
+            del predicted[position], expected[partner]
+    return matches
+
+
+def _itself(word: str) -> Collection[str]:
+    return (word,)
+
+
+@lru_cache(WORDS_REMEMBERED)
+def _synonyms(word: str) -> Collection[str]:
+    return frozenset(lemma for sense in wordnet.senses_of_inflected(word) for lemma in sense.lemmas)
+
+
+@cache
+def _stemmer() -> Callable[[str], str]:
+    from nltk.stem.porter import PorterStemmer
+
+    return lru_cache(WORDS_REMEMBERED)(PorterStemmer().stem)

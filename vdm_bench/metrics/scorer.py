@@ -1,0 +1,40 @@
+"""Measures systems against one reference, and caches their per-instance statistics."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from vdm_bench.errors import UsageError, quoted
+from vdm_bench.metrics.base import Metric, Numbers, Runtime
+from vdm_bench.metrics.corpus import Corpus, Reference
+from vdm_bench.support.cache import DiskCache, MemoryCache, cache_key
+
+
+class Measured(NamedTuple):
+    metric: Metric
+    rows: Numbers
+
+
+class Scorer:
+    def __init__(self, reference: Reference, *, device: str = "auto", fast: bool = False) -> None:
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:(0|[1-9][0-9]?))?", device):
+            raise UsageError(
+                f"Unknown device {quoted(device)}. The choices are: auto, cpu, cuda, cuda:N, mps."
+            )
+        self.reference = reference
+        self.runtime = Runtime(MemoryCache() if reference.gold.secret else DiskCache(), device, fast)
+
+    def measure(self, corpus: Corpus, metrics: Iterable[Metric]) -> list[Measured]:
+        return [Measured(metric, self._rows(corpus, metric)) for metric in metrics]
+
+    def _rows(self, corpus: Corpus, metric: Metric) -> Numbers:
+        key = cache_key("statistics", metric.signature(self.runtime.fast), corpus.fingerprint)
+        if stored := self.runtime.cache.get([key]):
+            return np.frombuffer(stored[key], np.float64).reshape(len(corpus.predictions), -1)
+        rows = metric.measure(corpus, self.runtime)
+        # With secret gold, the room in memory is kept for its embeddings.
+        if not self.reference.gold.secret:
+            self.runtime.cache.put({key: rows.tobytes()})
+        return rows
