@@ -1,3 +1,234 @@
-from vdm_bench.cli.common import command_group
+"""`vdm-bench score`, `validate`, `compare` and `report`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import vdm_bench
+from vdm_bench.cli.common import (
+    AllowMissingOption,
+    BenchmarkOption,
+    DeviceOption,
+    FastOption,
+    GoldOption,
+    JsonOption,
+    KeyOption,
+    MetricsOption,
+    PredictionsArgument,
+    ProtocolOption,
+    SeedOption,
+    SplitOption,
+    command_group,
+    print_json,
+)
+from vdm_bench.errors import InvalidInputError, UsageError, unknown_name
+
+if TYPE_CHECKING:
+    from vdm_bench.evaluation.results import Result
+    from vdm_bench.formats.tables import Table
 
 app = command_group("")
+
+FormatOption = Annotated[str, typer.Option(metavar="text|csv|markdown|latex", help="The form of the tables.")]
+PerInstanceOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write each instance's scores, as JSON Lines or .csv.")
+]
+DiagnosticsOption = Annotated[bool, typer.Option("--diagnostics", help="Add exact_match and sense_accuracy.")]
+SlicesOption = Annotated[bool, typer.Option("--slices", help="Add the scores of each slice.")]
+
+_OPTIONS_OF_THE_LIBRARY = (
+    "benchmark split gold metrics protocol diagnostics slices allow_missing device fast seed key"
+)
+
+
+def _library_options(context: typer.Context) -> dict[str, Any]:
+    return {name: context.params[name] for name in _OPTIONS_OF_THE_LIBRARY.split() if name in context.params}
+
+
+@app.command()
+def score(
+    context: typer.Context,
+    predictions: PredictionsArgument,
+    benchmark: BenchmarkOption = None,
+    split: SplitOption = None,
+    gold: GoldOption = None,
+    protocol: ProtocolOption = "standard",
+    metrics: MetricsOption = None,
+    diagnostics: DiagnosticsOption = False,
+    slices: SlicesOption = False,
+    as_json: JsonOption = False,
+    format: FormatOption = "text",
+    per_instance: PerInstanceOption = None,
+    allow_missing: AllowMissingOption = False,
+    device: DeviceOption = "auto",
+    fast: FastOption = False,
+    seed: SeedOption = 0,
+    key: KeyOption = None,
+) -> None:
+    """Validate predictions, score them, and print a table.
+
+    Example: vdm-bench score predictions.jsonl
+    """
+    format = _checked_format(format, as_json)
+    _check_output(per_instance, predictions, gold, key)
+    result = vdm_bench.score(predictions, **_library_options(context))
+    if per_instance is not None:
+        _write_per_instance(per_instance, result.per_instance())
+    if format == "json":
+        print_json(result.to_dict())
+    elif format == "csv":
+        _print_tables([result.long_table()], format)
+    else:
+        _print_tables([result.table(), result.slice_table(), _reported_beside(result)], format)
+
+
+@app.command()
+def validate(
+    context: typer.Context,
+    predictions: PredictionsArgument,
+    benchmark: BenchmarkOption = None,
+    split: SplitOption = None,
+    gold: GoldOption = None,
+    allow_missing: AllowMissingOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Check a file against a split's ids. Needs no gold, key or model.
+
+    Example: vdm-bench validate predictions.jsonl --benchmark demeter
+    """
+    from vdm_bench.formats.schema import FORMAT_VERSION
+
+    try:
+        found = vdm_bench.validate(predictions, **_library_options(context))
+    except InvalidInputError as error:
+        if as_json:
+            problems = [asdict(problem) for problem in error.problems]
+            print_json({"format_version": FORMAT_VERSION, "valid": False, "problems": problems})
+        raise
+    for warning in found.warnings:
+        typer.echo(f"Warning: {warning}", err=True)
+    if as_json:
+        print_json(found.to_dict())
+    else:
+        target = f"the {found.split} split of {found.benchmark}" if found.benchmark else "the gold"
+        typer.echo(f"{predictions} is valid: {found.n - found.missing:,} predictions for {target}.")
+
+
+@app.command()
+def compare(
+    context: typer.Context,
+    systems: Annotated[list[str], typer.Argument(help="Each is a file, NAME=FILE or an entry's folder.")],
+    benchmark: BenchmarkOption = None,
+    split: SplitOption = None,
+    gold: GoldOption = None,
+    protocol: ProtocolOption = "standard",
+    metrics: MetricsOption = None,
+    diagnostics: DiagnosticsOption = False,
+    slices: SlicesOption = False,
+    as_json: JsonOption = False,
+    format: FormatOption = "text",
+    per_instance: PerInstanceOption = None,
+    allow_missing: AllowMissingOption = False,
+    device: DeviceOption = "auto",
+    fast: FastOption = False,
+    seed: SeedOption = 0,
+    key: KeyOption = None,
+) -> None:
+    """Test whether systems differ, and rank them.
+
+    Example: vdm-bench compare ours=new.jsonl baseline=old.jsonl
+    """
+    format = _checked_format(format, as_json)
+    _check_output(per_instance, gold, key, *(Path(system.rpartition("=")[2]) for system in systems))
+    found = vdm_bench.compare(systems, **_library_options(context))
+    if per_instance is not None:
+        records = [
+            {"system": each.name, **row} for each in found.systems for row in each.result.per_instance()
+        ]
+        _write_per_instance(per_instance, records)
+    if format == "json":
+        print_json(found.to_dict())
+    elif format == "csv":
+        _print_tables([found.long_table()], format)
+    else:
+        tables = [found.system_table(), found.pair_table(), found.slice_table()]
+        _print_tables([*tables, _reported_beside(found.systems[0].result)], format)
+
+
+@app.command()
+def report(
+    predictions: PredictionsArgument,
+    out: Annotated[Path, typer.Option(metavar="FILE.html", help="The page to write.")],
+    benchmark: BenchmarkOption = None,
+    split: SplitOption = None,
+    gold: GoldOption = None,
+    protocol: ProtocolOption = "standard",
+    metrics: MetricsOption = None,
+    allow_missing: AllowMissingOption = False,
+    device: DeviceOption = "auto",
+    fast: FastOption = False,
+    seed: SeedOption = 0,
+    key: KeyOption = None,
+) -> None:
+    """Write one self-contained page: slices, confusions and examples.
+
+    Example: vdm-bench report predictions.jsonl --out report.html
+    """
+    from vdm_bench.evaluation.scoring import Evaluation
+    from vdm_bench.evaluation.target import named_target
+    from vdm_bench.evaluation.validating import read_valid
+    from vdm_bench.metrics.protocols import choose_metrics
+    from vdm_bench.metrics.scorer import Scorer
+    from vdm_bench.pages.report import write_report
+
+    _check_output(out, predictions, gold, key)
+    chosen = choose_metrics(protocol, metrics, diagnostics=True)
+    valid = read_valid(predictions, named_target(benchmark, split, gold), split, allow_missing=allow_missing)
+    scorer = Scorer(valid.target.reference(key), device=device, fast=fast)
+    evaluation = Evaluation.of(valid, scorer, chosen)
+    write_report(out, predictions.name, evaluation, evaluation.result(protocol, seed, slices=True))
+    typer.echo(f"Wrote {out}")
+
+
+def _checked_format(format: str, as_json: bool) -> str:
+    from vdm_bench.formats.tables import RENDERERS
+
+    format = {"md": "markdown", "tex": "latex", "table": "text"}.get(format.lower(), format.lower())
+    if format not in (*RENDERERS, "json"):
+        raise unknown_name("format", format, [*RENDERERS, "json"])
+    if as_json and format not in ("text", "json"):
+        raise UsageError("Give --json or --format, not both.")
+    return "json" if as_json else format
+
+
+def _check_output(output: Path | None, *inputs: Path | None) -> None:
+    """Before the long work, so that a slip costs neither the wait nor an input file."""
+    if output is None:
+        return
+    if output.is_dir():
+        raise UsageError(f"{output} is a folder. Name a file to write.")
+    if any(source is not None and source.resolve() == output.resolve() for source in inputs):
+        raise UsageError(f"{output} is also an input, and would be overwritten. Name another file.")
+
+
+def _write_per_instance(path: Path, records: list[dict[str, Any]]) -> None:
+    from vdm_bench.formats.json_files import write_json_lines
+    from vdm_bench.formats.tables import Table
+    from vdm_bench.support.atomic import write_atomically
+
+    if path.suffix.lower() == ".csv":
+        write_atomically(path, Table([*records[0]], [[*record.values()] for record in records]).render("csv"))
+    else:
+        write_json_lines(path, records)
+
+
+def _reported_beside(result: "Result") -> "Table | None":
+    from vdm_bench.data.paper_results import reported_table
+
+    return reported_table(result.gold_digest) if result.protocol == "paper" else None
+
+
+def _print_tables(tables: "list[Table | None]", format: str) -> None:
+    typer.echo("\n".join(table.render(format) for table in tables if table and table.rows), nl=False)

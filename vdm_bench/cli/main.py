@@ -3,6 +3,7 @@
 Commands import the library inside their bodies, so that `--help` answers at once.
 """
 
+import gc
 import io
 import logging
 import sys
@@ -50,6 +51,8 @@ class _StandardErrorHandler(logging.Handler):
 
 
 def main() -> None:
+    # Commands build many small objects that stay alive, which the default would sweep again and again.
+    gc.set_threshold(100_000)
     logger = logging.getLogger("vdm_bench")
     logger.setLevel(logging.INFO)
     logger.handlers = [_StandardErrorHandler()]

@@ -1,0 +1,82 @@
+"""Divides a split by properties of its gold."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+from vdm_bench.data.categories import dionysus_categories
+from vdm_bench.lexicon import wordnet
+from vdm_bench.metrics.corpus import Reference
+from vdm_bench.metrics.sense_accuracy import senses_in_play
+
+UNKNOWN = "unknown"
+CATEGORY = "category"
+# The smallest count of each band.
+LENGTH_BANDS = (1, 6, 11, 16, 21)
+SENSE_BANDS = (1, 2, 3, 6)
+
+
+@lru_cache(maxsize=1)
+def slice_members(reference: Reference) -> dict[str, dict[str, list[int]]]:
+    """For each name and value, the positions of its instances. The gold's own slices come first."""
+    items = reference.gold.items
+    own_names = sorted({name for item in items for name in item.slices})
+    labels = {name: [item.slices.get(name, UNKNOWN) for item in items] for name in own_names}
+    for name, values in _derived_labels(reference).items():
+        if set(values) != {UNKNOWN}:
+            labels.setdefault(name, values)
+    return {name: _positions_by_value(values) for name, values in labels.items()}
+
+
+def _derived_labels(reference: Reference) -> dict[str, list[str]]:
+    def of_concept(label: Callable[[wordnet.Synset], str]) -> list[str]:
+        return [_agreed(map(label, concepts)) for concepts in reference.concepts]
+
+    labels = {
+        "definition_length": [_band(len(text.split()), LENGTH_BANDS) for text in reference.normalised],
+        "part_of_speech": of_concept(lambda concept: concept.part_of_speech),
+        "lexicographer_class": of_concept(lambda concept: concept.lexicographer_class),
+        "senses": [
+            _band(len(senses_in_play(word, concepts)), SENSE_BANDS)
+            for word, concepts in zip(reference.words, reference.concepts, strict=True)
+        ],
+    }
+    if reference.task == "dionysus":
+        name_of = {
+            concept: category.name
+            for category in dionysus_categories()
+            for concept in (category.concept, category.released_concept)
+        }
+        labels[CATEGORY] = [
+            _agreed(name_of[concept.id] for concept in concepts if concept.id in name_of)
+            for concepts in reference.concepts
+        ]
+    return labels
+
+
+def _agreed(labels: Iterable[str]) -> str:
+    """A definition can match several synsets. Their label holds only if they share it."""
+    distinct = set(labels)
+    return distinct.pop() if len(distinct) == 1 else UNKNOWN
+
+
+def _band(count: int, starts: Sequence[int]) -> str:
+    if count >= starts[-1]:
+        return f"{starts[-1]} or more"
+    for start, end in pairwise(starts):
+        if start <= count < end:
+            # Not "6-10", which a spreadsheet turns into a date.
+            return str(start) if end == start + 1 else f"{start} to {end - 1}"
+    return UNKNOWN
+
+
+def _positions_by_value(values: Sequence[str]) -> dict[str, list[int]]:
+    def natural_order(value: str) -> tuple[bool, int, str]:
+        number = re.match("[0-9]{1,9}", value)
+        return value == UNKNOWN, int(number[0]) if number else -1, value
+
+    positions: dict[str, list[int]] = {value: [] for value in sorted(set(values), key=natural_order)}
+    for position, value in enumerate(values):
+        positions[value].append(position)
+    return positions

@@ -1,0 +1,110 @@
+"""Holds predictions' ids against a split's, and says where stray ones belong."""
+
+import logging
+from collections.abc import Collection, Iterable, Sequence
+
+from vdm_bench.data.catalog import best_copy, known_benchmarks
+from vdm_bench.data.official import not_installed, official_name_of_id
+from vdm_bench.errors import InvalidInputError, Problem
+from vdm_bench.evaluation.target import SplitTarget, Target, splits_of
+from vdm_bench.formats.predictions import Predictions
+
+logger = logging.getLogger(__name__)
+
+
+def check_ids(predictions: Predictions, target: Target, *, allow_missing: bool = False) -> None:
+    """Raise with every fault of the file: those found in reading it, and those of its ids."""
+    problems = predictions.problems
+    if strays := [id for id in predictions.lines if id not in target.ids]:
+        _report_strays(strays, predictions, target)
+    if not allow_missing:
+        cure = "Add a prediction for it, or pass --allow-missing to count it as empty"
+        for id in sorted(id for id in target.ids if id not in predictions.lines):
+            problems.add("missing ids", f"missing, though {target} has it", cure, id=id)
+    problems.raise_any()
+
+
+def target_of_ids(predictions: Predictions, split: str | None = None) -> SplitTarget:
+    """The one split that has exactly these ids, or failing that the one that has them all."""
+    ids = predictions.lines.keys()
+    benchmarks = known_benchmarks()
+    candidates = list(splits_of(benchmarks, split))
+    # The manifests' counts spare most files from being read.
+    same_size = [found for found in candidates if found.benchmark.count(found.split) == len(ids)]
+    matches = _holding(ids, same_size) or _holding(ids, candidates)
+    by_gold: dict[tuple[str, str], list[SplitTarget]] = {}
+    for match in matches:
+        by_gold.setdefault((match.benchmark.gold_digest(match.split), match.split), []).append(match)
+    if len(by_gold) == 1:
+        split = matches[0].split
+        return SplitTarget(best_copy([match.benchmark for match in matches], split), split)
+    if matches:
+        raise _undecided(predictions, "its ids fit more than one split", matches)
+    closest = max(candidates, key=lambda found: len(ids & _readable_ids(found)), default=None)
+    if closest is not None and (shared := len(ids & _readable_ids(closest))):
+        try:
+            check_ids(predictions, closest, allow_missing=2 * shared < len(closest.ids))
+        except InvalidInputError as faults:
+            cause = f"no split has all its ids; the closest is {closest}, with {shared:,} of {len(ids):,}"
+            raise _undecided(predictions, cause, candidates, faults) from None
+    official = official_name_of_id(next(iter(ids)))
+    if official is not None and all(benchmark.name != official for benchmark in benchmarks):
+        raise not_installed(official)
+    try:
+        predictions.problems.raise_any()
+    except InvalidInputError as faults:
+        raise _undecided(predictions, "its ids match no benchmark", candidates, faults) from None
+    raise _undecided(predictions, "its ids match no benchmark", candidates)
+
+
+def _holding(ids: Collection[str], candidates: Iterable[SplitTarget]) -> list[SplitTarget]:
+    return [found for found in candidates if all(map(_readable_ids(found).__contains__, ids))]
+
+
+def _readable_ids(target: SplitTarget) -> Collection[str]:
+    """A damaged benchmark must not stop work on another."""
+    try:
+        return target.ids
+    except InvalidInputError as error:
+        logger.warning("Skipping %s. %s", target, error)
+        return ()
+
+
+def _undecided(
+    predictions: Predictions,
+    cause: str,
+    choices: Sequence[SplitTarget],
+    faults: InvalidInputError | None = None,
+) -> InvalidInputError:
+    names = [choice.name for choice in choices]
+    folders = {(choice.name, choice.benchmark.folder) for choice in choices}
+    is_shared = {name: sum(name == other for other, _ in folders) > 1 for name in names}
+    splits: dict[str, list[str]] = {}
+    for choice in choices:
+        label = str(choice.benchmark.folder) if is_shared[choice.name] else choice.name
+        splits.setdefault(label, []).append(choice.split)
+    cure = "Mend the ids, or name the gold with --benchmark and --split, or with --gold"
+    problem = Problem(predictions.problems.file, cause, cure)
+    lines = [f"{problem} The choices are:"]
+    lines += [f"  --benchmark {label} --split {'|'.join(names)}" for label, names in splits.items()]
+    if faults is None:
+        return InvalidInputError("\n".join(lines), [problem])
+    return InvalidInputError("\n".join([*lines, str(faults)]), [problem, *faults.problems])
+
+
+def _report_strays(strays: list[str], predictions: Predictions, target: Target) -> None:
+    others = [target.benchmark] if isinstance(target, SplitTarget) else []
+    homes: dict[str, SplitTarget] = {}
+    for other in splits_of(others + known_benchmarks() if others else []):
+        homes = dict.fromkeys(filter(_readable_ids(other).__contains__, strays), other) | homes
+    by_spelling = {id.strip().casefold(): id for id in target.ids}
+    for id in strays:
+        kind, cause, cure = "unknown ids", f"unknown id: it is not in {target}", "Remove it, or mend the id"
+        if home := homes.get(id):
+            kind, cause = f"ids of {home}", f"the id belongs to {home}, not to {target}"
+            cure = f"Remove it, or pass --benchmark {home.name} --split {home.split}"
+        elif near := by_spelling.get(id.strip().casefold()):
+            cure = f"Write it as {near!r}: letter case and spaces count"
+        elif (official := official_name_of_id(id)) not in (None, target.name):
+            cure += f" (it looks like an id of the official {official})"
+        predictions.problems.add(kind, cause, cure, predictions.lines[id], id)

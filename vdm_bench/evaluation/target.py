@@ -1,0 +1,73 @@
+"""Picks what predictions are checked against: a benchmark's split, or loose gold."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from vdm_bench.data.benchmark import SPLITS, Benchmark
+from vdm_bench.data.catalog import load_benchmark
+from vdm_bench.errors import UsageError, unknown_name
+from vdm_bench.formats.gold import Gold, read_gold
+from vdm_bench.formats.predictions import Definitions
+from vdm_bench.metrics.corpus import Reference
+from vdm_bench.support.folders import StrPath
+
+BenchmarkLike = StrPath | Benchmark
+
+
+@dataclass(frozen=True)
+class SplitTarget:
+    benchmark: Benchmark
+    split: str
+
+    def __str__(self) -> str:
+        return f"the {self.split} split of {self.name}"
+
+    @property
+    def name(self) -> str:
+        return self.benchmark.name
+
+    @cached_property
+    def ids(self) -> Collection[str]:
+        return frozenset(self.benchmark.ids(self.split))
+
+    def reference(self, key: StrPath | None = None) -> Reference:
+        return Reference.of(self.benchmark, self.split, key)
+
+
+@dataclass(frozen=True)
+class GoldTarget:
+    gold: Gold
+    name = None
+    split = None
+
+    def __str__(self) -> str:
+        return "the gold"
+
+    @cached_property
+    def ids(self) -> Collection[str]:
+        return frozenset(self.gold.ids)
+
+    def reference(self, key: StrPath | None = None) -> Reference:
+        return Reference(self.gold)
+
+
+Target = SplitTarget | GoldTarget
+
+
+def splits_of(benchmarks: Collection[Benchmark], split: str | None = None) -> Iterator[SplitTarget]:
+    for benchmark in benchmarks:
+        yield from (SplitTarget(benchmark, name) for name in benchmark.splits if split in (None, name))
+
+
+def named_target(
+    benchmark: BenchmarkLike | None, split: str | None, gold: Definitions | None
+) -> Target | None:
+    """The target that the options name, or None if the ids must pick it."""
+    if split is not None and split not in SPLITS:
+        raise unknown_name("split", split, SPLITS)
+    if gold is not None:
+        if benchmark is not None or split is not None:
+            raise UsageError("Give either --gold, or --benchmark and --split, not both.")
+        return GoldTarget(read_gold(gold))
+    return None if benchmark is None else SplitTarget(load_benchmark(benchmark), split or "test")

@@ -1,0 +1,80 @@
+"""Checks predictions against a split's ids. It needs no gold, no key and no model."""
+
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from vdm_bench.evaluation.id_checks import check_ids, target_of_ids
+from vdm_bench.evaluation.target import BenchmarkLike, Target, named_target
+from vdm_bench.formats.predictions import Definitions, read_predictions
+from vdm_bench.formats.schema import FORMAT_VERSION
+from vdm_bench.formats.text import normalise
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SPECIAL_TOKENS = ("<s>", "</s>", "<pad>", "[CLS]", "[SEP]", "[PAD]", "<|endoftext|>")
+
+
+@dataclass(frozen=True)
+class Validation:
+    """What is known of a valid file. An invalid one raises `InvalidInputError`."""
+
+    benchmark: str | None
+    split: str | None
+    n: int
+    missing: int
+    empty: int
+    warnings: tuple[str, ...]
+    valid: bool = True
+
+    def to_dict(self) -> dict[str, Any]:
+        listed = {"warnings": list(self.warnings), "problems": []}
+        return {"format_version": FORMAT_VERSION, **asdict(self), **listed}
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame([asdict(self)])
+
+
+@dataclass(frozen=True)
+class ValidPredictions:
+    target: Target
+    definitions: dict[str, str]
+
+    def summary(self) -> Validation:
+        texts = self.definitions.values()
+        missing = len(self.target.ids) - len(texts)
+        empty = sum(not normalise(text) for text in texts)
+        counts = {
+            "Partial result. Missing ids, which count as empty": missing,
+            "Empty predictions, which score 0": empty,
+            "Predictions with a tokenizer's special tokens, such as </s>, which are scored as text": sum(
+                any(token in text for token in SPECIAL_TOKENS) for text in texts
+            ),
+        }
+        warnings = tuple(f"{what}: {count:,}." for what, count in counts.items() if count)
+        return Validation(self.target.name, self.target.split, len(self.target.ids), missing, empty, warnings)
+
+
+def read_valid(
+    predictions: Definitions, target: Target | None, split: str | None = None, *, allow_missing: bool = False
+) -> ValidPredictions:
+    """Read and check predictions. Without a target, their ids pick one."""
+    read = read_predictions(predictions)
+    target = target or target_of_ids(read, split)
+    check_ids(read, target, allow_missing=allow_missing)
+    return ValidPredictions(target, read.definitions)
+
+
+def validate(
+    predictions: Definitions,
+    benchmark: BenchmarkLike | None = None,
+    *,
+    split: str | None = None,
+    gold: Definitions | None = None,
+    allow_missing: bool = False,
+) -> Validation:
+    """Check a file or mapping. Raises `InvalidInputError`, whose `problems` lists the faults."""
+    target = named_target(benchmark, split, gold)
+    return read_valid(predictions, target, split, allow_missing=allow_missing).summary()
