@@ -1,0 +1,55 @@
+"""What a researcher would write without vdm-bench: the libraries, called plainly.
+
+Usage: peer.py lexical|bertscore PREDICTIONS GOLD. It prints JSON.
+"""
+
+import json
+import sys
+import time
+import unicodedata
+from pathlib import Path
+
+
+def read(path: str) -> dict[str, str]:
+    rows = map(json.loads, Path(path).read_bytes().splitlines())
+    return {
+        row["id"]: " ".join(unicodedata.normalize("NFC", row["definition"]).split()).lower().rstrip(". ")
+        for row in rows
+    }
+
+
+def lexical(predictions: list[str], gold: list[str]) -> dict[str, float]:
+    import sacrebleu
+    from nltk.translate.meteor_score import single_meteor_score
+    from rouge_score.rouge_scorer import RougeScorer
+    from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+
+    tokenize, rouge = Tokenizer13a(), RougeScorer(["rougeL"])
+    pairs = list(zip(gold, predictions, strict=True))
+    meteor = [single_meteor_score(*(tokenize(text).split() for text in pair)) for pair in pairs]
+    return {
+        "bleu": sacrebleu.corpus_bleu(predictions, [gold]).score,
+        "rouge_l": 100 * sum(rouge.score(*pair)["rougeL"].fmeasure for pair in pairs) / len(pairs),
+        "meteor": 100 * sum(meteor) / len(pairs),
+    }
+
+
+def bertscore(predictions: list[str], gold: list[str]) -> dict[str, float]:
+    from bert_score import BERTScorer
+    from transformers import AutoTokenizer
+
+    model = "FacebookAI/roberta-large"
+    scorer = BERTScorer(model_type=model, num_layers=17, device="cpu")
+    scorer._tokenizer = AutoTokenizer.from_pretrained(model, add_prefix_space=True)
+    started = time.perf_counter()
+    raw = scorer.score(predictions, gold)[2].double().mean().item()
+    return {
+        "bertscore": 100 * (raw - 0.83122575) / (1 - 0.83122575),
+        "scoring_seconds": time.perf_counter() - started,
+    }
+
+
+if __name__ == "__main__":
+    predicted, expected = read(sys.argv[2]), read(sys.argv[3])
+    work = {"lexical": lexical, "bertscore": bertscore}[sys.argv[1]]
+    print(json.dumps(work(list(predicted.values()), [expected[id] for id in predicted])))

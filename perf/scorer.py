@@ -1,0 +1,140 @@
+"""Times vdm-bench and the reference libraries side by side, as whole processes.
+
+Usage: scorer.py PREDICTIONS.jsonl word+img.test.json [lexical|bertscore]
+"""
+
+import json
+import random
+import shutil
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from peer import read
+from timing import VDM_BENCH, Run, timed
+
+from vdm_bench.formats.predictions import format_predictions
+from vdm_bench.lexicon.wordnet import ARCHIVE
+
+PEER_SAMPLE = 1500
+REPEATS = 5
+LEXICAL = ("--metrics", "bleu,rouge_l,meteor")
+BERTSCORE = ("--metrics", "bertscore", "--device", "cpu")
+
+
+class Bench:
+    def __init__(self, folder: Path, predictions: Path, official_file: Path) -> None:
+        self.folder, self.predictions = folder, predictions
+        self.environment = {
+            "VDM_BENCH_HOME": folder / "home",
+            "VDM_BENCH_CACHE": folder / "cache",
+            "NLTK_DATA": folder / "nltk",
+        }
+        self.ours("data", "import", "demeter", official_file)
+        self.gold = folder / "home" / "demeter" / "test.gold.jsonl"
+        self.predicted, self.expected = read(str(predictions)), read(str(self.gold))
+        # NLTK wants the multilingual WordNet to be present, though METEOR reads none of it.
+        (folder / "nltk" / "corpora" / "omw-1.4").mkdir(parents=True)
+        shutil.unpack_archive(ARCHIVE, folder / "nltk" / "corpora")
+
+    def ours(self, *arguments: object) -> Run:
+        return timed(*VDM_BENCH, *arguments, environment=self.environment)
+
+    def cold(self, *arguments: object) -> Run:
+        shutil.rmtree(self.folder / "cache", ignore_errors=True)
+        return self.ours(*arguments)
+
+    def peer(self, work: str, predictions: Path) -> Run:
+        script = Path(__file__).with_name("peer.py")
+        return timed(sys.executable, script, work, predictions, self.gold, environment=self.environment)
+
+    def write(self, name: str, rows: Iterable[tuple[str, str]]) -> Path:
+        path = self.folder / f"{name}.jsonl"
+        path.write_text(format_predictions(dict(rows)), encoding="utf-8")
+        return path
+
+    def sample(self, count: int) -> list[str]:
+        return random.Random(0).sample(sorted(self.predicted), count)
+
+    def shifted(self, by: int) -> Path:
+        """The same texts under other ids: as much work, and no pair that was scored before."""
+        texts = list(self.predicted.values())
+        return self.write(f"shifted-{by}", zip(self.predicted, texts[by:] + texts[:by], strict=True))
+
+    def distinct_characters(self, ids: Iterable[str]) -> int:
+        return sum(map(len, {text for id in ids for text in (self.predicted[id], self.expected[id])}))
+
+
+def median(run: Callable[[], Run]) -> Run:
+    runs = [run() for _ in range(REPEATS)]
+    middle = statistics.median_low(each.seconds for each in runs)
+    return next(each for each in runs if each.seconds == middle)
+
+
+def show(work: str, run: Run, peer_seconds: float | None = None) -> None:
+    against = "" if peer_seconds is None else f", {peer_seconds / run.seconds:.1f}x the peer"
+    print(f"{work}: {run.seconds:.2f} s, {run.peak_gb:.2f} GB{against}", flush=True)
+
+
+def value(run: Run, metric: str) -> float:
+    return json.loads(run.output)["scores"][metric]["value"]
+
+
+def lexical(bench: Bench) -> None:
+    show("--help", median(lambda: bench.ours("--help")))
+    show("validate", median(lambda: bench.ours("validate", bench.predictions)))
+    peer = median(lambda: bench.peer("lexical", bench.predictions))
+    ours = median(lambda: bench.cold("score", bench.predictions, *LEXICAL, "--json"))
+    show("Lexical metrics, the peer", peer)
+    show("Lexical metrics with intervals, nothing cached", ours, peer.seconds)
+    gaps = [abs(value(ours, metric) - theirs) for metric, theirs in json.loads(peer.output).items()]
+    print(f"  largest gap to the peer's scores: {max(gaps):.1e}")
+    # The copy's number makes each text distinct, so that no work is shared.
+    files = [
+        bench.write(name, ((f"{id}.{n}", f"{text} {n}") for id, text in rows.items() for n in range(10)))
+        for name, rows in (("tenfold", bench.predicted), ("tenfold-gold", bench.expected))
+    ]
+    tenfold = bench.cold("score", files[0], "--gold", files[1], *LEXICAL)
+    show(f"Ten times the rows ({tenfold.seconds / ours.seconds:.1f} times as long)", tenfold)
+    systems = [bench.shifted(by) for by in range(20)]
+    bench.ours("compare", *systems, *LEXICAL)
+    show("compare, 20 systems scored before", median(lambda: bench.ours("compare", *systems, *LEXICAL)))
+
+
+def bertscore(bench: Bench) -> None:
+    ids = bench.sample(PEER_SAMPLE)
+    peer = bench.peer("bertscore", bench.write("sample", ((id, bench.predicted[id]) for id in ids)))
+    scoring = json.loads(peer.output)["scoring_seconds"]
+    # bert-score embeds each distinct text once too, so its work grows with those and not with the rows.
+    scale = bench.distinct_characters(bench.predicted) / bench.distinct_characters(ids)
+    peer_seconds = peer.seconds + scoring * (scale - 1)
+    show(f"BERTScore, the peer on {PEER_SAMPLE:,} rows ({peer_seconds:.0f} s when scaled to all)", peer)
+
+    tenth = bench.sample(len(bench.predicted) // 10)
+    tenth_gold = bench.write("tenth-gold", ((id, bench.expected[id]) for id in tenth))
+    tenth_file = bench.write("tenth", ((id, bench.predicted[id]) for id in tenth))
+    show("BERTScore, a tenth of the rows", bench.cold("score", tenth_file, "--gold", tenth_gold, *BERTSCORE))
+
+    per_instance = bench.folder / "per-instance.jsonl"
+    cold = bench.cold("score", bench.predictions, *BERTSCORE, "--json", "--per-instance", per_instance)
+    show("BERTScore, nothing cached", cold, peer_seconds)
+    by_id = {row["id"]: row["bertscore"] for row in map(json.loads, per_instance.read_bytes().splitlines())}
+    gap = statistics.fmean(by_id[id] for id in ids) - json.loads(peer.output)["bertscore"]
+    print(f"  score {value(cold, 'bertscore'):.4f}; gap to the peer on its sample: {gap:.1e}")
+    show("The same file again", bench.ours("score", bench.predictions, *BERTSCORE), peer_seconds)
+    warm = bench.ours("score", bench.shifted(1), *BERTSCORE, "--json")
+    show("New predictions, gold cached", warm, peer_seconds)
+    for work, file, exact in (("nothing", bench.predictions, cold), ("gold", bench.shifted(1), warm)):
+        fast = bench.ours("score", file, *BERTSCORE, "--json", "--fast")
+        show(f"--fast, {work} cached", fast, peer_seconds)
+        print(f"  gap to full precision: {value(fast, 'bertscore') - value(exact, 'bertscore'):+.4f}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        prepared = Bench(Path(scratch), Path(sys.argv[1]), Path(sys.argv[2]))
+        for part in (lexical, bertscore):
+            if sys.argv[3:] in ([], [part.__name__]):
+                part(prepared)
