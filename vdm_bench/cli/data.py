@@ -5,12 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vdm_bench.cli import data_build, data_hiding
 from vdm_bench.cli.common import JsonOption, command_group, print_json
+from vdm_bench.errors import UsageError
 
 if TYPE_CHECKING:
     from vdm_bench.data.benchmark import Benchmark
 
 app = command_group("Install, build, audit and seal benchmarks.")
+app.add_typer(data_build.app, name="build")
+app.add_typer(data_hiding.app)
 
 
 @app.command("list")
@@ -43,13 +47,48 @@ def list_benchmarks(as_json: JsonOption = False) -> None:
 
 @app.command()
 def fetch(
-    name: Annotated[str, typer.Argument(help="demeter or dionysus.")],
-    url: Annotated[str | None, typer.Option(help="A mirror of the authors' gold file.")] = None,
+    name: Annotated[str, typer.Argument(help="demeter, dionysus, or with --pictures any benchmark.")],
+    pictures: Annotated[bool, typer.Option("--pictures", help="Download the pictures too.")] = False,
+    url: Annotated[str | None, typer.Option(help="Another address of the authors' gold file.")] = None,
+    mirror: Annotated[
+        str | None, typer.Option(metavar="URL", help="Download each http://HOST/PATH from URL/HOST/PATH.")
+    ] = None,
+    annotations: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="For dionysus: your copies of COCO's instances files. Repeatable."),
+    ] = None,
 ) -> None:
-    """Download the official gold, and check it against its pinned SHA-256."""
-    from vdm_bench.data.official import fetch_official
+    """Download the official gold, checked against its pinned SHA-256, or a benchmark's pictures."""
+    from vdm_bench.data.official import OFFICIAL, fetch_official
 
-    _announce(fetch_official(name.lower(), url))
+    official = name.lower() if name.lower() in OFFICIAL else None
+    if (annotations and not (official == "dionysus" and pictures)) or (url and not official):
+        raise UsageError("--url is for the official gold, and --annotations for `fetch dionysus --pictures`.")
+    if official is None:
+        _complete(name, pictures, mirror)
+    elif not pictures:
+        _announce(fetch_official(official, url, mirror))
+    elif official == "dionysus":
+        from vdm_bench.data.official_pictures import install_with_pictures
+
+        _announce(install_with_pictures(annotations or (), url, mirror))
+    else:
+        raise UsageError(
+            "The words and pictures of the official DEMETER were never released. Drop --pictures for its "
+            "gold, or use a rebuilt benchmark: demeter-sample, or one from `vdm-bench data build demeter`."
+        )
+
+
+def _complete(name: str, pictures: bool, mirror: str | None) -> None:
+    from vdm_bench.data.catalog import load_benchmark
+    from vdm_bench.data.fetching import complete_pictures
+
+    benchmark = load_benchmark(name)
+    if pictures:
+        count = complete_pictures(benchmark, mirror)
+        typer.echo(f"Downloaded {count:,} pictures. {benchmark.name} is complete in {benchmark.folder}")
+    else:
+        typer.echo(f"{benchmark.name} is already in {benchmark.folder}. Add --pictures for its pictures.")
 
 
 @app.command("import")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vdm_bench.data.inputs import Instance, instance_of, pictures_of, read_input_rows
-from vdm_bench.data.sealing import require_key
+from vdm_bench.data.sealing import Key, require_key
 from vdm_bench.errors import MissingRequirementError, invalid, unknown_name
 from vdm_bench.formats.gold import Gold, parse_gold, read_gold
 from vdm_bench.formats.json_files import write_json, write_json_lines
@@ -29,6 +29,7 @@ class Benchmark:
         self.name: str = self.manifest["name"]
         self.task: str = self.manifest["task"]
         self.kind: str = self.manifest.get("kind", "rebuilt")
+        self.is_hidden: bool = self.manifest.get("parameters", {}).get("hidden", False)
         self.splits = tuple(split for split in SPLITS if split in self.manifest["splits"])
         self._rows: dict[str, dict[str, dict[str, Any]]] = {}
 
@@ -57,10 +58,19 @@ class Benchmark:
         definitions = {item.id: item.definition for item in self.gold(split, key).items}
         return [replace(instance, definition=definitions[instance.id]) for instance in self.inputs(split)]
 
+    def picture_names(self, split: str = "test") -> set[str]:
+        """The paths, relative to the folder, that the split's inputs name."""
+        return {name for row in self._input_rows(split).values() for name in pictures_of(row)}
+
     def has_pictures(self, split: str = "test") -> bool:
         """Whether the split names pictures, and all of them are on disk."""
-        names = {name for row in self._input_rows(split).values() for name in pictures_of(row)}
+        names = self.picture_names(split)
         return bool(names) and all((self.folder / name).is_file() for name in names)
+
+    def missing_pictures(self) -> list[str]:
+        """The pictures of every split that are not on disk."""
+        names = {name for split in self.splits for name in self.picture_names(split)}
+        return sorted(name for name in names if not (self.folder / name).is_file())
 
     def gold_path(self, split: str) -> Path:
         return self.folder / f"{split}.gold.jsonl"
@@ -117,10 +127,12 @@ class Benchmark:
 class SplitContent:
     inputs: Sequence[Mapping[str, Any]]
     gold: Gold
+    key: Key | None = None
+    """With a key, the gold reaches the disk only sealed."""
 
 
 def write_benchmark(folder: Path, described: Mapping[str, Any], splits: Mapping[str, SplitContent]) -> None:
-    """Write the manifest, inputs and plain gold. `described` is the manifest less its splits."""
+    """Write the manifest, inputs and gold. `described` is the manifest less its splits."""
     manifest = {"format_version": FORMAT_VERSION, **described}
     manifest["splits"] = {
         split: {"count": len(content.gold), "gold_digest": content.gold.digest}
@@ -129,5 +141,9 @@ def write_benchmark(folder: Path, described: Mapping[str, Any], splits: Mapping[
     check_document(manifest, "benchmark", MANIFEST)
     for split, content in splits.items():
         write_json_lines(folder / f"{split}.jsonl", content.inputs)
-        write_atomically(folder / f"{split}.gold.jsonl", content.gold.to_json_lines())
+        gold = content.gold.to_json_lines().encode()
+        if content.key is None:
+            write_atomically(folder / f"{split}.gold.jsonl", gold)
+        else:
+            content.key.write_sealed(folder / f"{split}.gold.jsonl.age", gold)
     write_json(folder / MANIFEST, manifest)

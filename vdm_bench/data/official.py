@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from vdm_bench.data.benchmark import MANIFEST, Benchmark, SplitContent, write_benchmark
 from vdm_bench.errors import InvalidInputError, MissingRequirementError, invalid, unknown_name
-from vdm_bench.formats.gold import parse_coco_gold
+from vdm_bench.formats.gold import Gold, parse_coco_gold
 from vdm_bench.formats.text import decode, read_bytes
 from vdm_bench.support.atomic import staged_folder, write_atomically
 from vdm_bench.support.folders import cache_folder, home_folder
@@ -15,6 +15,7 @@ from vdm_bench.support.folders import cache_folder, home_folder
 REPOSITORY = "SapienzaNLP/visual-definition-modeling"
 COMMIT = "8b3d64f5c0651dfccb48eb7a8f9fad7b1ce79fdd"
 SOURCE_NAME = "Scarlini, Pasini and Navigli (2022)"
+SOURCE_LICENCE = "None stated: do not redistribute."
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,22 @@ def not_installed(name: str) -> MissingRequirementError:
     )
 
 
-def fetch_official(name: str, url: str | None = None) -> Benchmark:
+def official_gold(name: str) -> Gold:
+    """The authors' gold, from where `fetch_official` and `import_official` put it."""
+    installed = _installed_with_gold(home_folder() / name, _release(name).gold_digest)
+    if installed is None:
+        raise not_installed(name)
+    return installed.gold()
+
+
+def fetch_official(name: str, url: str | None = None, mirror: str | None = None) -> Benchmark:
     """Download and install the gold, from the authors' repository or from a mirror of the file."""
-    from vdm_bench.data.download import download
+    from vdm_bench.data.download import download, mirrored
 
     release = _release(name)
     path = cache_folder() / "downloads" / release.file_name
     try:
-        download(url or release.url, path, sha256=release.sha256)
+        download(url or mirrored(release.url, mirror), path, sha256=release.sha256)
     except MissingRequirementError as error:
         raise MissingRequirementError(
             f"{error}\nWith a local copy, run: vdm-bench data import {name} {release.file_name}"
@@ -85,7 +94,8 @@ def import_official(name: str, path: Path) -> Benchmark:
     gold = parse_coco_gold(decode(content, path), path)
     folder = home_folder() / name
     if (installed := _installed_with_gold(folder, gold.digest)) is not None:
-        if not installed.is_sealed():
+        # A rebuild's gold also has concepts and slices, so it is rewritten only to mend it.
+        if not installed.is_sealed() and not _has_sound_gold(installed):
             write_atomically(installed.gold_path("test"), gold.to_json_lines())
         return installed
     described = {
@@ -94,16 +104,20 @@ def import_official(name: str, path: Path) -> Benchmark:
         "kind": "official",
         "description": f"The test definitions of {name.upper()}, as its authors released them.",
         "sources": [{"name": SOURCE_NAME, "url": release.url}],
-        "licences": {SOURCE_NAME: "None stated: do not redistribute."},
+        "licences": {SOURCE_NAME: SOURCE_LICENCE},
         "parameters": {"sha256": release.sha256},
     }
-    # Only what an earlier import wrote may be replaced.
-    own_files = {MANIFEST, "test.jsonl", "test.gold.jsonl"}
-    if {entry.name for entry in folder.glob("*")} - own_files:
-        raise invalid(folder, "the folder holds another benchmark, or a damaged one", "Move it away")
+    check_replaceable(folder)
     with staged_folder(folder, replace=True) as draft:
         write_benchmark(draft, described, {"test": SplitContent([{"id": id} for id in gold.ids], gold)})
     return Benchmark(folder)
+
+
+def check_replaceable(folder: Path) -> None:
+    """Only what an import wrote may be replaced."""
+    if others := {entry.name for entry in folder.glob("*")} - {MANIFEST, "test.jsonl", "test.gold.jsonl"}:
+        cause = f"the folder holds another benchmark, a damaged one or your own files, such as {min(others)}"
+        raise invalid(folder, cause, "Move it away")
 
 
 def _release(name: str) -> Release:
@@ -121,6 +135,14 @@ def _check_checksum(name: str, path: Path, content: bytes) -> None:
             raise invalid(path, f"this is the gold of {other}", f"Run: vdm-bench data import {other} {path}")
     cause = f"its SHA-256 is {found}, and the released file's is {release.sha256}"
     raise invalid(path, cause, f"Import an unchanged {release.file_name}, from {release.url}")
+
+
+def _has_sound_gold(benchmark: Benchmark) -> bool:
+    try:
+        benchmark.gold()
+    except (InvalidInputError, MissingRequirementError):
+        return False
+    return True
 
 
 def _installed_with_gold(folder: Path, gold_digest: str) -> Benchmark | None:

@@ -1,13 +1,15 @@
 """age encryption of hidden gold, and of what would give it away."""
 
+import hmac
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import pyrage
 
-from vdm_bench.errors import MissingRequirementError, invalid
-from vdm_bench.formats.text import read_text
+from vdm_bench.errors import MissingRequirementError, VdmBenchError, invalid
+from vdm_bench.formats.text import read_bytes, read_text
+from vdm_bench.support.atomic import write_atomically
 from vdm_bench.support.folders import StrPath
 
 KEY_VARIABLE = "VDM_BENCH_KEY"
@@ -36,16 +38,40 @@ class Key:
         sealed: bytes = pyrage.encrypt(content, [self._identities[0].to_public()])
         return sealed
 
+    def write_sealed(self, path: Path, content: bytes) -> None:
+        """Seal `content` at `path`, and prove that what reached the disk opens. If not, nothing stays."""
+        write_atomically(path, self.seal(content))
+        try:
+            if self.open(read_bytes(path), path) != content:
+                raise invalid(path, "the sealed file does not open to what was sealed", "Check the disk")
+        except VdmBenchError:
+            path.unlink()
+            raise
+
+    def derive(self, label: str) -> bytes:
+        """A secret that only this key gives, and that tells nothing of the key."""
+        return hmac.digest(str(self._identities[0]).encode(), label.encode(), "sha256")
+
     def open(self, sealed: bytes, source: object) -> bytes:
         try:
             content: bytes = pyrage.decrypt(sealed, self._identities)
         except (pyrage.DecryptError, OSError) as error:
             if "no matching keys" in str(error).lower():
                 raise MissingRequirementError(
-                    f"The key does not open {source}: it was sealed with another one. {_KEY_CURE}."
+                    f"The key does not open {source}: it was sealed with another one, or its header is "
+                    f"damaged. {_KEY_CURE}."
                 ) from None
             raise invalid(source, "the sealed file is damaged", "Restore it from a good copy") from None
         return content
+
+
+def generate_key(path: Path) -> str:
+    """Write a new key as `age-keygen` does, readable by its owner alone. Returns the public key."""
+    if os.path.lexists(path):
+        raise invalid(path, "it exists, and may be the only key to some gold", "Give --out a new file")
+    identity = pyrage.x25519.Identity.generate()
+    write_atomically(path, f"# public key: {identity.to_public()}\n{identity}\n", mode=0o600)
+    return str(identity.to_public())
 
 
 def find_key(file: StrPath | None = None) -> Key | None:

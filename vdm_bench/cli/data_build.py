@@ -1,0 +1,185 @@
+"""`vdm-bench data build`: the two builders."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vdm_bench.cli.common import command_group
+from vdm_bench.errors import UsageError
+
+if TYPE_CHECKING:
+    from vdm_bench.data.builders.coco import SplitLists
+    from vdm_bench.data.builders.plan import Plan, Settings
+
+app = command_group("Build a benchmark from pictures that you hold.")
+
+OutOption = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.", show_default=False)]
+NameOption = Annotated[str | None, typer.Option(help="The benchmark's name. Default: the folder's name.")]
+SeedOption = Annotated[int, typer.Option(min=0, help="The seed of every random choice.")]
+ExcludeOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="IDS", help="A file of instance, WordNet or COCO image ids to leave out, one a line."
+    ),
+]
+HiddenOption = Annotated[bool, typer.Option("--hidden", help="Use a secret seed, and seal the test gold.")]
+HiddenKeyOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The age key for --hidden. Default: $VDM_BENCH_KEY.")
+]
+CheckedOption = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="For the data card: who checked the instances, and how.")
+]
+
+
+@app.command()
+def demeter(
+    out: OutOption,
+    imagenet: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="Holds <wnid>/<picture>. Repeatable.")
+    ] = None,
+    babelpic: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="Holds bn:<id>_*.jpg. Repeatable.")
+    ] = None,
+    babelnet_map: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A BabelNet id and its WordNet 3.0 id on each line.")
+    ] = None,
+    pictures: Annotated[
+        list[Path] | None, typer.Option(metavar="TABLE", help="Columns: picture, concept. Repeatable.")
+    ] = None,
+    train_only: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="SOURCE", help="One of the paths above, to be used for training only. Repeatable."
+        ),
+    ] = None,
+    split_by: Annotated[
+        str, typer.Option(metavar="concept|instance", help="instance repeats the paper's leaky split.")
+    ] = "concept",
+    contrast: Annotated[
+        bool, typer.Option("--contrast", help="Test only words with pictures of two or more senses.")
+    ] = False,
+    name: NameOption = None,
+    seed: SeedOption = 0,
+    exclude: ExcludeOption = None,
+    hidden: HiddenOption = False,
+    key: HiddenKeyOption = None,
+    checked: CheckedOption = None,
+) -> None:
+    """Words with pictures, from ImageNet, BabelPic or your own table."""
+    from vdm_bench.data.builders.demeter import plan_demeter
+    from vdm_bench.data.builders.picture_sources import babelpic_source, imagenet_source, table_source
+
+    paths = {path.resolve() for path in (*(imagenet or ()), *(babelpic or ()), *(pictures or ()))}
+    marked = {path.resolve() for path in train_only or ()}
+    if not paths:
+        raise UsageError("Give a source: --imagenet DIR, --babelpic DIR or --pictures TABLE.")
+    if bool(babelpic) != (babelnet_map is not None):
+        raise UsageError("--babelpic and --babelnet-map go together.")
+    if strays := marked - paths:
+        raise UsageError(f"--train-only {min(strays)} is not given to --imagenet, --babelpic or --pictures.")
+    settings = _settings(out, name, seed, exclude, hidden, key, checked)
+    found = [(path, imagenet_source(path)) for path in imagenet or ()]
+    found += [(path, table_source(path)) for path in pictures or ()]
+    if babelpic and babelnet_map:
+        found += [(path, babelpic_source(path, babelnet_map)) for path in babelpic]
+    sources = [source.for_training_only() if path.resolve() in marked else source for path, source in found]
+    _publish(plan_demeter(sources, settings, split_by, contrast), settings)
+
+
+@app.command()
+def dionysus(
+    out: OutOption,
+    annotations: Annotated[
+        list[Path],
+        typer.Option(metavar="FILE", help="A COCO instances file. Repeatable.", show_default=False),
+    ],
+    images: Annotated[
+        list[Path],
+        typer.Option(metavar="DIR", help="A folder of its pictures. Repeatable.", show_default=False),
+    ],
+    val_ids: Annotated[Path | None, typer.Option(metavar="FILE", help="The validation image ids.")] = None,
+    test_ids: Annotated[Path | None, typer.Option(metavar="FILE", help="The test image ids.")] = None,
+    karpathy: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="dataset_coco.json, in place of the two lists.")
+    ] = None,
+    cap: Annotated[int, typer.Option(min=1, help="The most instances of a category in a split.")] = 5000,
+    eval_cap: Annotated[int | None, typer.Option(min=1, help="Another cap for validation and test.")] = None,
+    min_box: Annotated[int, typer.Option(min=0, help="The shortest side of a box, in pixels.")] = 0,
+    categories: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Columns: category, and concept or definition.")
+    ] = None,
+    official: Annotated[
+        bool, typer.Option("--official", help="Rebuild the authors' test split from its ids.")
+    ] = False,
+    name: NameOption = None,
+    seed: SeedOption = 0,
+    exclude: ExcludeOption = None,
+    hidden: HiddenOption = False,
+    key: HiddenKeyOption = None,
+    checked: CheckedOption = None,
+) -> None:
+    """Boxes in pictures, from COCO's instances files."""
+    from vdm_bench.data.builders.boxes import BoxedPictures
+    from vdm_bench.data.builders.category_tables import read_category_table
+    from vdm_bench.data.builders.coco import read_annotations
+    from vdm_bench.data.builders.dionysus import Limits, plan_dionysus
+    from vdm_bench.data.builders.official_rebuild import plan_official
+    from vdm_bench.data.official import official_gold
+
+    if official and (hidden or categories):
+        raise UsageError("--official keeps the authors' public definitions: drop --hidden and --categories.")
+    settings = _settings(out, name, seed, exclude, hidden, key, checked)
+    lists = _split_lists(val_ids, test_ids, karpathy)
+    if lists is None and not (official or hidden):
+        raise UsageError("Give the split: --karpathy FILE, or --val-ids FILE --test-ids FILE.")
+    gold = official_gold("dionysus") if official else None
+    table = read_category_table(categories) if categories else None
+    coco, limits = read_annotations(annotations), Limits(cap, eval_cap, min_box)
+    pictures = BoxedPictures(coco, images)
+    if gold is None:
+        _publish(plan_dionysus(coco, pictures, lists, limits, settings, table), settings)
+    else:
+        _publish(plan_official(gold, coco, pictures, lists, limits, settings), settings)
+
+
+def _split_lists(val_ids: Path | None, test_ids: Path | None, karpathy: Path | None) -> "SplitLists | None":
+    from vdm_bench.data.builders.coco import read_karpathy, read_split_lists
+
+    if not (val_ids or test_ids):
+        return read_karpathy(karpathy) if karpathy else None
+    if karpathy or not (val_ids and test_ids):
+        raise UsageError("Give either --karpathy, or both --val-ids and --test-ids.")
+    return read_split_lists(val_ids, test_ids)
+
+
+def _settings(
+    out: Path,
+    name: str | None,
+    seed: int,
+    exclude: Path | None,
+    hidden: bool,
+    key_file: Path | None,
+    checked: str | None,
+) -> "Settings":
+    from vdm_bench.data.builders.id_lists import Exclusions, read_exclusions
+    from vdm_bench.data.builders.plan import Settings
+    from vdm_bench.data.builders.publish import check_settings
+    from vdm_bench.data.sealing import require_key
+
+    if key_file and not hidden:
+        raise UsageError("--key is for --hidden. Give both, or neither.")
+    key = require_key(key_file, "--hidden needs a key from `vdm-bench data keygen`") if hidden else None
+    settings = Settings(out, name, seed, read_exclusions(exclude) if exclude else Exclusions(), key, checked)
+    check_settings(settings)
+    return settings
+
+
+def _publish(plan: "Plan", settings: "Settings") -> None:
+    from vdm_bench.data.builders.publish import publish
+
+    benchmark, statistics = publish(plan, settings)
+    typer.echo(statistics.render())
+    for kind, count in benchmark.manifest["left_out"].items():
+        typer.echo(f"Left out: {kind}: {count:,}")
+    typer.echo(f"Built {benchmark.name} in {benchmark.folder}")

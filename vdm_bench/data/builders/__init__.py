@@ -1,0 +1,1 @@
+"""Builds DEMETER and DIONYSUS. A builder turns its sources into a `Plan`, and `publish` writes it."""

@@ -1,0 +1,203 @@
+"""Reads COCO's `instances` files, and Karpathy's split of its pictures."""
+
+import json
+import logging
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vdm_bench.data.addresses import is_web_address
+from vdm_bench.data.builders.id_lists import read_image_ids
+from vdm_bench.data.inputs import stays_inside_folder
+from vdm_bench.data.pictures import Size
+from vdm_bench.errors import invalid
+from vdm_bench.formats.problems import Problems
+from vdm_bench.formats.records import is_encodable
+from vdm_bench.formats.text import read_text
+
+logger = logging.getLogger(__name__)
+
+COCO_HOST = "http://images.cocodataset.org"
+MAX_ANNOTATION_BYTES = 2_000_000_000
+_COCO_FILE_NAME = re.compile(r"(?:.*/)?(?:COCO_(?:train|val)2014_)?([0-9]{12})\.jpg")
+_KARPATHY_SPLITS = ("train", "restval", "val", "test")
+
+
+class CocoImage(NamedTuple):
+    id: int
+    file_name: str
+    size: Size
+    urls: tuple[str, ...]
+
+
+class CocoBox(NamedTuple):
+    image_id: int
+    id: int
+    category: str
+    box: tuple[float, ...]
+    is_crowd: bool
+
+
+@dataclass
+class Annotations:
+    images: dict[int, CocoImage] = field(default_factory=dict)
+    boxes: dict[tuple[int, int], CocoBox] = field(default_factory=dict)
+    """By image id and annotation id."""
+    categories: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class SplitLists:
+    """Image ids. A picture in neither list is for training."""
+
+    validation: frozenset[int]
+    test: frozenset[int]
+
+    def split_of(self, image_id: int) -> str:
+        return "test" if image_id in self.test else "validation" if image_id in self.validation else "train"
+
+
+def category_name(text: str) -> str:
+    """One spelling for `Hot dog` and `hot_dog`."""
+    return " ".join(text.replace("_", " ").lower().split())
+
+
+def read_annotations(paths: Sequence[Path]) -> Annotations:
+    """The files together. A record that several of them hold counts once."""
+    annotations = Annotations()
+    for path in paths:
+        logger.info("Reading %s", path)
+        document, problems = _read_large_json(path, unwanted="segmentation"), Problems(path)
+        categories = dict(_categories(_records(document, "categories", path), problems))
+        annotations.categories.update(categories.values())
+        for image in _images(_records(document, "images", path), problems):
+            known = annotations.images.setdefault(image.id, image)
+            if (known.file_name, known.size) != (image.file_name, image.size):
+                cause = f"the image id {image.id} also stands for another file or size"
+                problems.add("clashing images", cause, "Give each picture an id of its own")
+        problems.raise_any()
+        for box in _boxes(_records(document, "annotations", path), categories, annotations, problems):
+            if annotations.boxes.setdefault((box.image_id, box.id), box) != box:
+                cause = f"the annotation id {box.id} stands for two boxes of image {box.image_id}"
+                problems.add("clashing annotations", cause, "Give each box an id of its own")
+        problems.raise_any()
+    return annotations
+
+
+def read_split_lists(validation_file: Path, test_file: Path) -> SplitLists:
+    lists = SplitLists(read_image_ids(validation_file), read_image_ids(test_file))
+    return _disjoint(lists, f"{validation_file} and {test_file}")
+
+
+def read_karpathy(path: Path) -> SplitLists:
+    """`dataset_coco.json`. Its `restval` pictures are for training, as is usual."""
+    ids: dict[str, set[int]] = {split: set() for split in _KARPATHY_SPLITS}
+    for number, record in enumerate(
+        _records(_read_large_json(path, unwanted="sentences"), "images", path), 1
+    ):
+        match record:
+            case {"cocoid": int(id), "split": str(split)} if split in ids:
+                ids[split].add(id)
+            case _:
+                cause = f'image {number} lacks a "cocoid", or a "split" among {", ".join(ids)}'
+                raise invalid(path, cause, "Give Karpathy's dataset_coco.json")
+    return _disjoint(SplitLists(frozenset(ids["val"]), frozenset(ids["test"])), path)
+
+
+def _disjoint(lists: SplitLists, source: object) -> SplitLists:
+    if both := lists.validation & lists.test:
+        cause = f"{len(both):,} image ids are listed for both validation and test, such as {min(both)}"
+        raise invalid(source, cause, "List each picture once")
+    return lists
+
+
+def _read_large_json(path: Path, unwanted: str) -> Any:
+    """Drops the `unwanted` key while it parses. COCO's outlines would take several gigabytes."""
+
+    def slimmed(record: dict[str, Any]) -> dict[str, Any]:
+        record.pop(unwanted, None)
+        return record
+
+    text = read_text(path, MAX_ANNOTATION_BYTES)
+    try:
+        return json.loads(text, object_hook=slimmed)
+    except (ValueError, RecursionError) as error:
+        raise invalid(path, f"this is not valid JSON ({error})", "Download or export it again") from None
+
+
+def _records(document: Any, key: str, path: Path) -> list[Any]:
+    records = document.get(key) if isinstance(document, dict) else None
+    if not isinstance(records, list):
+        cure = "--annotations takes a file like instances_val2017.json, and --karpathy dataset_coco.json"
+        raise invalid(path, f'there is no list of "{key}"', cure)
+    return records
+
+
+def _categories(records: Sequence[Any], problems: Problems) -> Iterator[tuple[int, str]]:
+    seen: dict[int, str] = {}
+    for number, record in enumerate(records, start=1):
+        match record:
+            case {"id": int(id), "name": str(name)} if (
+                is_encodable(name) and seen.setdefault(id, name) == name
+            ):
+                yield id, category_name(name)
+            case _:
+                cause = f'category {number} lacks a "name", or a whole-number "id" of its own'
+                problems.add("faulty categories", cause, "Mend the record")
+
+
+def _images(records: Sequence[Any], problems: Problems) -> Iterator[CocoImage]:
+    for number, record in enumerate(records, start=1):
+        match record:
+            case {"id": int(id), "file_name": str(name), "width": width, "height": height} if (
+                _are_finite([width, height]) and min(width, height) >= 1 and is_encodable(name)
+            ):
+                if stays_inside_folder(name := name.replace("\\", "/")):
+                    yield CocoImage(id, name, (round(width), round(height)), _urls(record))
+                else:
+                    cause = f'the "file_name" of image {id} does not lie inside the picture folder'
+                    problems.add("faulty images", cause, "Write it relative to --images")
+            case _:
+                cause = f'image {number} lacks a whole-number "id", a "file_name", a "width" or a "height"'
+                problems.add("faulty images", cause, "Mend the record")
+
+
+def _urls(image: dict[str, Any]) -> tuple[str, ...]:
+    if is_web_address(url := image.get("coco_url")) and is_encodable(url):
+        return (url,)
+    match = _COCO_FILE_NAME.fullmatch(image["file_name"])
+    if match is None or int(match[1]) != image["id"]:
+        return ()
+    # The id does not say which of the two folders holds the picture.
+    return tuple(f"{COCO_HOST}/{folder}/{match[1]}.jpg" for folder in ("val2017", "train2017"))
+
+
+def _boxes(
+    records: Sequence[Any], categories: dict[int, str], annotations: Annotations, problems: Problems
+) -> Iterator[CocoBox]:
+    for number, record in enumerate(records, start=1):
+        match record:
+            case {"id": int(id), "image_id": int(image), "category_id": int(category), "bbox": list(box)} if (
+                len(box) == 4 and _are_finite(box) and record.get("iscrowd", 0) in (0, 1)
+            ):
+                if image in annotations.images and category in categories:
+                    yield CocoBox(image, id, categories[category], tuple(box), bool(record.get("iscrowd")))
+                else:
+                    cause = f"annotation {id} names an image or a category that the file does not list"
+                    problems.add("stray annotations", cause, "List it, or remove the annotation")
+            case _:
+                cause = (
+                    f'annotation {number} lacks a whole-number "id", "image_id" or "category_id", '
+                    'a "bbox" of four numbers, or an "iscrowd" of 0 or 1'
+                )
+                problems.add("faulty annotations", cause, "Mend the record")
+
+
+def _are_finite(values: Sequence[Any]) -> bool:
+    try:
+        return math.isfinite(math.fsum(values))
+    except (TypeError, ValueError, OverflowError):
+        return False

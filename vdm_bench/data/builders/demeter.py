@@ -1,0 +1,183 @@
+"""Plans a DEMETER benchmark: a word and its pictures, to be defined."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from vdm_bench.data.builders.draw import Draw
+from vdm_bench.data.builders.picture_sources import LabelledFile, PictureSource
+from vdm_bench.data.builders.plan import WORDNET, Example, Picture, Plan, Settings
+from vdm_bench.data.builders.shelf import Shelf
+from vdm_bench.data.builders.splitting import PAPER_SHARES, Unit, deal, families, merged
+from vdm_bench.errors import InvalidInputError, UsageError, unknown_name
+from vdm_bench.lexicon import wordnet
+from vdm_bench.lexicon.glosses import matching_key
+
+logger = logging.getLogger(__name__)
+
+TRAINING_PICTURES = 5
+SPLIT_UNITS = ("concept", "instance")
+# Training and validation keep their 80 to 10 when the test split is chosen in another way.
+_SHARES_BESIDE_CONTRAST = {"validation": 1 / 9}
+
+_APPROXIMATE = (
+    "This is not the paper's DEMETER, whose words and pictures were never released. "
+    "Its scores cannot be set beside the paper's."
+)
+_DICTIONARY = (
+    "Most words have one sense in WordNet, so a dictionary answers most instances without the picture. "
+    "`vdm-bench data audit` measures this."
+)
+_LEAK = "Split by instance, as in the paper: synonyms put the same definition and pictures in several splits."
+_CONTRAST = "Only words with several pictured senses are tested. Their synonyms are in no split."
+_NEAR_COPIES = "Pictures are compared by their bytes, so a resized copy of a picture counts as another one."
+
+Splits = dict[str, list[Example]]
+
+
+class _Concept(NamedTuple):
+    id: str
+    lemmas: tuple[str, ...]
+    definition: str
+    pictures: tuple[Picture, ...]
+    test_pictures: tuple[Picture, ...]
+    """Those that may stand outside training."""
+
+
+def plan_demeter(
+    sources: Sequence[PictureSource], settings: Settings, split_by: str = "concept", contrast: bool = False
+) -> Plan:
+    if split_by not in SPLIT_UNITS:
+        raise unknown_name("--split-by", split_by, SPLIT_UNITS)
+    if contrast and split_by != "concept":
+        raise UsageError("--contrast keeps its senses out of training, so it needs --split-by concept.")
+    shelf = Shelf()
+    concepts = _pictured_concepts(sources, settings, shelf)
+    family_of = families({concept.id: _traits(concept) for concept in concepts})
+    if contrast:
+        splits = _contrast_splits(concepts, family_of, settings.draw)
+    else:
+        splits = _paper_splits(concepts, family_of, settings.draw, split_by)
+    left_out = sum((Counter(source.left_out) for source in sources), Counter[str]())
+    flaws = [_APPROXIMATE, _CONTRAST if contrast else _DICTIONARY]
+    return Plan(
+        task="demeter",
+        description="Words with pictures, each to be defined as WordNet defines the pictured sense.",
+        splits=splits,
+        credits=[*sorted({source.credit for source in sources}), WORDNET],
+        parameters={"split_by": split_by, "contrast": contrast, "training_pictures": TRAINING_PICTURES},
+        flaws=[*flaws, _LEAK if split_by == "instance" else _NEAR_COPIES],
+        left_out={**dict(sorted(left_out.items())), "unreadable pictures": shelf.unreadable},
+    )
+
+
+def _pictured_concepts(sources: Sequence[PictureSource], settings: Settings, shelf: Shelf) -> list[_Concept]:
+    files = defaultdict(list)
+    for source in sources:
+        for labelled in source.files:
+            files[labelled.concept].append(labelled)
+    settings.exclusions.warn_of_unmatched(files)
+
+    def turn(labelled: LabelledFile) -> tuple[bool, str, str]:
+        file = labelled.file
+        return labelled.train_only, settings.draw.token("picture", file.label), file.path
+
+    queues = {
+        id: sorted(set(files[id]), key=turn) for id in sorted(files.keys() - settings.exclusions.concepts)
+    }
+    taken = shelf.first_readable(queues, lambda _: TRAINING_PICTURES, lambda labelled: labelled.file)
+    concepts = [_concept(id, pictures) for id, pictures in taken.items() if pictures]
+    if not concepts:
+        raise InvalidInputError("No picture is left to build from. Check the paths, and the warnings above.")
+    return concepts
+
+
+def _concept(id: str, taken: Sequence[tuple[LabelledFile, Picture]]) -> _Concept:
+    synset = wordnet.synset(id)
+    assert synset is not None, "each source checks its concepts"
+    distinct: dict[str, tuple[LabelledFile, Picture]] = {}
+    for labelled, picture in taken:
+        distinct.setdefault(picture.content.digest, (labelled, picture))
+    pictures = tuple(picture for _, picture in distinct.values())
+    test_pictures = tuple(picture for labelled, picture in distinct.values() if not labelled.train_only)
+    return _Concept(id, synset.lemmas, synset.definition, pictures, test_pictures)
+
+
+def _traits(concept: _Concept) -> list[str]:
+    """What must not fall in two splits. Some synsets share a gloss, and some photos have two labels."""
+    return [matching_key(concept.definition), *(picture.content.digest for picture in concept.pictures)]
+
+
+def _paper_splits(concepts: Sequence[_Concept], family_of: Mapping[str, str], draw: Draw, by: str) -> Splits:
+    splits = _dealt(concepts, family_of, draw, PAPER_SHARES, by)
+    if not splits["test"]:
+        raise InvalidInputError(
+            "Nothing is left for a test split. It needs two concepts that share no picture and no "
+            "definition, one of them with a picture that is not for training only. Add pictures."
+        )
+    share = len(splits["test"]) / sum(map(len, splits.values()))
+    if share < PAPER_SHARES["test"] * 0.9 or len(splits["validation"]) < len(splits["test"]) * 0.9:
+        logger.warning("Too few concepts can be held out to split 80/10/10.")
+    return splits
+
+
+def _dealt(
+    concepts: Sequence[_Concept],
+    family_of: Mapping[str, str],
+    draw: Draw,
+    shares: Mapping[str, float],
+    by: str,
+) -> Splits:
+    def unit_name(concept: _Concept, lemma: str) -> str:
+        return family_of[concept.id] if by == "concept" else f"{concept.id} {lemma}"
+
+    if by == "concept":
+        units = merged((Unit(c.id, len(c.lemmas), not c.test_pictures) for c in concepts), family_of)
+    else:
+        units = [Unit(unit_name(c, lemma), 1, not c.test_pictures) for c in concepts for lemma in c.lemmas]
+    split_of, family_sizes = deal(units, shares, draw), Counter(family_of.values())
+    splits: Splits = {"train": [], "validation": [], "test": []}
+    for concept in concepts:
+        # Concepts with a picture or a definition in common are not independent draws.
+        group = family_of[concept.id] if family_sizes[family_of[concept.id]] > 1 else None
+        for number, lemma in enumerate(concept.lemmas):
+            split = split_of[unit_name(concept, lemma)]
+            shown = concept.pictures if split == "train" else (_in_turn(concept.test_pictures, number),)
+            splits[split].append(Example(shown, concept.definition, concept.id, word=lemma, group=group))
+    return splits
+
+
+def _in_turn(pictures: Sequence[Picture], number: int) -> Picture:
+    return pictures[number % len(pictures)]
+
+
+def _contrast_splits(concepts: Sequence[_Concept], family_of: Mapping[str, str], draw: Draw) -> Splits:
+    senses_of = _contrasted_senses(concepts, family_of)
+    if not senses_of:
+        raise InvalidInputError("No word has pictures of two senses. Add pictures, or leave out --contrast.")
+    # A word's senses are answered together, and so are the words of one sense.
+    group_of = families(
+        {word: [family_of[sense.id] for sense in senses] for word, senses in senses_of.items()}
+    )
+    test, uses = [], Counter[str]()
+    for word, senses in senses_of.items():
+        for sense in senses:
+            shown = (_in_turn(sense.test_pictures, uses[sense.id]),)
+            uses[sense.id] += 1
+            test.append(Example(shown, sense.definition, sense.id, word=word, group=group_of[word]))
+    tested = {family_of[id] for id in uses}
+    rest = [concept for concept in concepts if family_of[concept.id] not in tested]
+    return _dealt(rest, family_of, draw, _SHARES_BESIDE_CONTRAST, "concept") | {"test": test}
+
+
+def _contrasted_senses(
+    concepts: Sequence[_Concept], family_of: Mapping[str, str]
+) -> dict[str, list[_Concept]]:
+    """One sense from each family, so that a word's senses differ in both picture and definition."""
+    senses_of: dict[str, dict[str, _Concept]] = defaultdict(dict)
+    for concept in concepts:
+        for lemma in concept.lemmas if concept.test_pictures else ():
+            # In lower case, or the capital would tell the dog Cardigan from the sweater.
+            senses_of[lemma.lower()].setdefault(family_of[concept.id], concept)
+    return {word: list(senses.values()) for word, senses in sorted(senses_of.items()) if len(senses) > 1}

@@ -1,0 +1,142 @@
+"""Plans a DIONYSUS benchmark: a box in a picture, to be defined."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import asdict, dataclass
+
+from vdm_bench.data.builders.boxes import BoxedPictures
+from vdm_bench.data.builders.category_tables import CategoryTable, paper_categories
+from vdm_bench.data.builders.coco import Annotations, CocoBox, SplitLists
+from vdm_bench.data.builders.draw import Draw
+from vdm_bench.data.builders.plan import WORDNET, Credit, Example, Plan, Settings
+from vdm_bench.data.builders.splitting import PAPER_SHARES, Unit, deal
+from vdm_bench.errors import InvalidInputError, quoted
+
+logger = logging.getLogger(__name__)
+
+PAPER_CAP = 5000
+DESCRIPTION = "Boxes in pictures, each to be defined as the kind of object that it frames."
+COCO = Credit(
+    "COCO (Lin et al., 2014)",
+    "Annotations: CC BY 4.0. Each photo has its own Flickr licence; many forbid commercial use or changes.",
+    "https://cocodataset.org",
+)
+OWN_ANNOTATIONS = Credit("Annotations in COCO's format", "Not recorded: ask whoever built this benchmark.")
+CLOSED_SET = "Every split draws on the same few definitions, so a classifier can do the task without writing."
+_UNFILTERED = (
+    "The boxes are the annotations' own. The paper kept only those that a Faster R-CNN also found, and "
+    "people then removed 2,035 test instances, so scores here cannot be set beside the paper's."
+)
+
+
+@dataclass(frozen=True)
+class Limits:
+    cap: int = PAPER_CAP
+    """The most instances of one category in a split."""
+    eval_cap: int | None = None
+    """Takes the place of `cap` in validation and test."""
+    min_box: float = 0
+    """The shortest side that a box may have, in the annotations' pixels."""
+
+    def cap_of(self, split: str) -> int:
+        return self.cap if split == "train" or self.eval_cap is None else self.eval_cap
+
+
+def plan_dionysus(
+    annotations: Annotations,
+    pictures: BoxedPictures,
+    lists: SplitLists | None,
+    limits: Limits,
+    settings: Settings,
+    categories: CategoryTable | None = None,
+) -> Plan:
+    """Without `lists`, the seed splits the pictures 80/10/10. Without `categories`, they are the paper's."""
+    table = categories or paper_categories()
+    if categories and (unused := sorted(categories.keys() - annotations.categories)):
+        logger.warning("No annotation file has the categories %s.", ", ".join(map(quoted, unused)))
+    split_of = (lists or _drawn_lists(annotations.images, settings.draw)).split_of
+    splits, left_out = choose_boxes(annotations, pictures, table, split_of, limits, settings)
+    if not splits.get("test"):
+        reasons = ", ".join(f"{count:,} {kind}" for kind, count in left_out.items() if count) or "nothing"
+        raise InvalidInputError(
+            f"No box is left for a test split (left out: {reasons}). Check that the test list names "
+            "pictures of these annotations, and that --images is the folder that holds the files themselves."
+        )
+    for split in ("train", "validation"):
+        if not splits.get(split):
+            logger.warning("No box is left for a %s split, so the benchmark has none.", split)
+    return Plan(
+        task="dionysus",
+        description=DESCRIPTION,
+        splits=splits,
+        credits=credits_of(annotations, table),
+        parameters={
+            "split_by": "lists" if lists else "picture",
+            "categories": "own" if categories else "paper, with mouse and cow mended",
+            **asdict(limits),
+        },
+        flaws=[_UNFILTERED, CLOSED_SET],
+        left_out=left_out,
+    )
+
+
+def _drawn_lists(image_ids: Collection[int], draw: Draw) -> SplitLists:
+    split_of = deal([Unit(str(id)) for id in image_ids], PAPER_SHARES, draw)
+    return SplitLists(
+        validation=frozenset(id for id in image_ids if split_of[str(id)] == "validation"),
+        test=frozenset(id for id in image_ids if split_of[str(id)] == "test"),
+    )
+
+
+def credits_of(annotations: Annotations, table: CategoryTable) -> list[Credit]:
+    is_coco = any("cocodataset.org" in url for image in annotations.images.values() for url in image.urls)
+    uses_wordnet = any(meaning.concept for meaning in table.values())
+    return [COCO if is_coco else OWN_ANNOTATIONS, *([WORDNET] if uses_wordnet else [])]
+
+
+def choose_boxes(
+    annotations: Annotations,
+    pictures: BoxedPictures,
+    table: CategoryTable,
+    split_of: Callable[[int], str | None],
+    limits: Limits,
+    settings: Settings,
+) -> tuple[dict[str, list[Example]], dict[str, int]]:
+    """Each split's examples, and counts of what was left out. A picture whose split is None is not used."""
+    settings.exclusions.warn_of_unmatched({meaning.concept for meaning in table.values()}, annotations.images)
+    excluded = {name for name, meaning in table.items() if meaning.concept in settings.exclusions.concepts}
+    eligible, faults = defaultdict(list), Counter[str]()
+    for box in annotations.boxes.values():
+        if (split := split_of(box.image_id)) is None:
+            continue
+        if box.category in excluded or box.image_id in settings.exclusions.images:
+            faults["excluded boxes"] += 1
+        elif fault := _fault(box, annotations, table, limits):
+            faults[fault] += 1
+        else:
+            eligible[split, box.category].append(box)
+    queues = {
+        key: settings.draw.order("box", eligible[key], lambda box: f"{box.image_id}.{box.id}")
+        for key in sorted(eligible)
+    }
+    splits: dict[str, list[Example]] = defaultdict(list)
+    for (split, category), taken in pictures.first_usable(queues, lambda key: limits.cap_of(key[0])).items():
+        meaning = table[category]
+        splits[split] += [
+            Example((picture,), meaning.definition, meaning.concept, box=box.box, category=category)
+            for box, picture in taken
+        ]
+    return splits, dict(sorted(faults.items())) | pictures.left_out
+
+
+def _fault(box: CocoBox, annotations: Annotations, categories: Collection[str], limits: Limits) -> str | None:
+    if box.category not in categories:
+        return "boxes of other categories"
+    if box.is_crowd:
+        return "crowd boxes"
+    x, y, width, height = box.box
+    right, bottom = annotations.images[box.image_id].size
+    if width <= 0 or height <= 0 or not (-width < x < right and -height < y < bottom):
+        return "boxes that frame nothing"
+    return "small boxes" if width < limits.min_box or height < limits.min_box else None

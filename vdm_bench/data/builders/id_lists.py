@@ -1,0 +1,88 @@
+"""Files that list one id a line: split lists, and what a build leaves out."""
+
+import logging
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from vdm_bench.errors import invalid, quoted
+from vdm_bench.formats.gold import CONCEPT_ID, OFFICIAL_DIONYSUS_ID
+from vdm_bench.formats.problems import Problems
+from vdm_bench.formats.text import numbered_lines, read_text
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+INSTANCE_ID = re.compile(r"[0-9a-f]{8}-(train|validation|test)-[0-9]+")
+MOST_TITLE_LINES = 5
+# The second form is that of the bottom-up-attention lists: `val2014/COCO_val2014_000000000042.jpg 42`.
+_IMAGE_ID = re.compile(r"([0-9]{1,18})|\S*?([0-9]{12})\.jpg(?:\s+[0-9]+)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Exclusions:
+    file: str = ""
+    instances: frozenset[str] = frozenset()
+    concepts: frozenset[str] = frozenset()
+    images: frozenset[int] = frozenset()
+
+    def warn_of_unmatched(self, concepts: Collection[str | None], images: Collection[int] = ()) -> None:
+        unmatched = [
+            *sorted(concept for concept in self.concepts if concept not in concepts),
+            *sorted(image for image in self.images if image not in images),
+        ]
+        if unmatched:
+            message = "%s lists %d ids that the sources do not hold, such as %s."
+            logger.warning(message, self.file, len(unmatched), unmatched[0])
+
+
+def read_entries(path: Path, parse: Callable[[str], T | None], expected: str) -> list[T]:
+    """What `parse` makes of each line. A few lines above the first entry are a title, and `#` comments."""
+    problems = Problems(path)
+    entries: list[T] = []
+    title: list[tuple[int, str]] = []
+    for number, line in numbered_lines(read_text(path)):
+        text = line.partition("#")[0].strip().strip("\ufeff\"',;|\t ")
+        if not text:
+            continue
+        if (entry := parse(text)) is not None:
+            entries.append(entry)
+        elif not entries and len(title) < MOST_TITLE_LINES:
+            title.append((number, text))
+        else:
+            problems.add("faulty lines", f"{quoted(text)} is not {expected}", "Write one a line", number)
+    problems.raise_any()
+    if not entries:
+        raise invalid(path, f"no line holds {expected}", "Write one a line")
+    for number, text in title:
+        logger.warning("%s, line %d: %s is taken for a heading.", path, number, quoted(text))
+    return entries
+
+
+def read_image_ids(path: Path) -> frozenset[int]:
+    return frozenset(read_entries(path, _image_id, "a COCO image id"))
+
+
+def read_exclusions(path: Path) -> Exclusions:
+    expected = "an instance's id, a WordNet id such as n02012849, or a COCO image id"
+    ids = read_entries(path, _excluded_id, expected)
+    texts = frozenset(id for id in ids if isinstance(id, str))
+    concepts = frozenset(filter(CONCEPT_ID.fullmatch, texts))
+    return Exclusions(str(path), texts - concepts, concepts, frozenset(i for i in ids if isinstance(i, int)))
+
+
+def _image_id(text: str) -> int | None:
+    match = _IMAGE_ID.fullmatch(text)
+    return int(match[1] or match[2]) if match else None
+
+
+def _excluded_id(text: str) -> str | int | None:
+    id = text.lower()
+    if CONCEPT_ID.fullmatch(id):
+        return id.replace("s", "a")
+    if INSTANCE_ID.fullmatch(id) or OFFICIAL_DIONYSUS_ID.fullmatch(id):
+        return id
+    return _image_id(text)

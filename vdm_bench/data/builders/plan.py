@@ -1,0 +1,82 @@
+"""What both builders share: the settings of a build, and its content before it is written."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vdm_bench.data.builders.draw import Draw
+from vdm_bench.data.builders.id_lists import Exclusions
+from vdm_bench.data.pictures import PictureContent
+from vdm_bench.data.sealing import Key
+
+
+@dataclass(frozen=True)
+class Settings:
+    out: Path
+    name: str | None = None
+    seed: int = 0
+    exclusions: Exclusions = field(default_factory=Exclusions)
+    key: Key | None = None
+    """With a key the build is hidden: the seed becomes secret, and the test gold is sealed."""
+    checked: str | None = None
+    """Who checked the instances and how, for the data card."""
+    replace: bool = False
+
+    @cached_property
+    def draw(self) -> Draw:
+        label = f"vdm-bench seed {self.seed}"
+        return Draw(label.encode() if self.key is None else self.key.derive(label))
+
+
+class Credit(NamedTuple):
+    name: str
+    licence: str
+    url: str | None = None
+
+
+WORDNET = Credit(
+    "WordNet 3.0",
+    "The WordNet 3.0 licence. Copyright 2006 by Princeton University.",
+    "https://wordnet.princeton.edu",
+)
+
+
+class PictureFile(NamedTuple):
+    path: str
+    label: str
+    """Its name within its source, which is the same on every machine."""
+    urls: tuple[str, ...] = ()
+
+
+class Picture(NamedTuple):
+    file: PictureFile
+    content: PictureContent
+
+
+class Example(NamedTuple):
+    """An instance with its answer."""
+
+    pictures: tuple[Picture, ...]
+    definition: str
+    concept: str | None
+    word: str | None = None
+    box: tuple[float, ...] | None = None
+    category: str | None = None
+    group: str | None = None
+    official_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    task: str
+    description: str
+    splits: Mapping[str, Sequence[Example]]
+    credits: Sequence[Credit]
+    parameters: Mapping[str, Any]
+    flaws: Sequence[str]
+    left_out: Mapping[str, int]
+    """How many things of each kind were passed over, such as "crowd boxes"."""
+    kind: str = "rebuilt"
+    checked: str = "No person has checked these instances. Their labels are those of the sources."

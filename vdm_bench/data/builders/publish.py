@@ -1,0 +1,190 @@
+"""Writes a plan as a benchmark folder, with ids, picture names and an order that give no answer away."""
+
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vdm_bench.data.addresses import Address, write_addresses
+from vdm_bench.data.benchmark import DATA_CARD, SPLITS, Benchmark, SplitContent, write_benchmark
+from vdm_bench.data.builders.card import data_card
+from vdm_bench.data.builders.draw import Draw
+from vdm_bench.data.builders.id_lists import Exclusions
+from vdm_bench.data.builders.plan import Example, Picture, Plan, Settings
+from vdm_bench.data.builders.statistics import statistics_table
+from vdm_bench.data.official import OFFICIAL
+from vdm_bench.data.pictures import link_or_copy
+from vdm_bench.errors import UsageError, invalid, quoted
+from vdm_bench.formats.gold import Gold, GoldItem
+from vdm_bench.formats.records import is_encodable
+from vdm_bench.formats.tables import Table
+from vdm_bench.support.atomic import staged_folder, write_atomically
+from vdm_bench.support.progress import progress_bar
+
+logger = logging.getLogger(__name__)
+
+PICTURE_FOLDER = "images"
+HIDDEN_SPLIT = "test"
+LONGEST_NAME = 80
+_LOOKUP = "The test gold is sealed, but its sources are public: sealing cannot stop a look-up in them."
+
+Numbered = dict[str, dict[str, Example]]
+"""Each split's examples by id."""
+
+
+class Built(NamedTuple):
+    benchmark: Benchmark
+    statistics: Table
+
+
+def check_settings(settings: Settings) -> None:
+    """Fail before the slow part of a build."""
+    out = settings.out
+    if not settings.replace and out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise invalid(out, "it exists, and a build overwrites nothing", "Give --out a new or empty folder")
+    if settings.name is not None and settings.name != _as_name(settings.name):
+        raise UsageError(
+            f"--name takes up to {LONGEST_NAME} letters, digits, dots, hyphens and underscores, "
+            f"such as {_as_name(settings.name)}, and not {quoted(settings.name)}."
+        )
+    if not is_encodable(settings.checked or ""):
+        raise UsageError("The text of --checked is not UTF-8.")
+
+
+def publish(plan: Plan, settings: Settings) -> Built:
+    check_settings(settings)
+    build, numbered = _numbered(plan, settings.draw)
+    numbered = _without_excluded(numbered, settings.exclusions, build)
+    hidden = [] if settings.key is None else [HIDDEN_SPLIT]
+    plan = replace(plan, flaws=[*plan.flaws, _LOOKUP]) if hidden else plan
+    splits = {split: list(examples.values()) for split, examples in numbered.items()}
+    statistics = statistics_table(plan.task, splits, hidden)
+    pictures = {p.content.digest: p for examples in splits.values() for e in examples for p in e.pictures}
+    names = {
+        digest: f"{PICTURE_FOLDER}/{settings.draw.token('name', digest)}{picture.content.suffix}"
+        for digest, picture in pictures.items()
+    }
+    contents = {
+        split: replace(_content(examples, names), key=settings.key if split in hidden else None)
+        for split, examples in numbered.items()
+    }
+    described = _described(plan, settings, build)
+    with staged_folder(settings.out, replace=settings.replace) as draft:
+        # An address names the picture's class, or its COCO id.
+        _place({names[digest]: picture for digest, picture in pictures.items()}, draft, listed=not hidden)
+        write_atomically(draft / DATA_CARD, data_card(described, plan, statistics, settings.checked))
+        write_benchmark(draft, described, contents)
+    return Built(Benchmark(settings.out), statistics)
+
+
+def _numbered(plan: Plan, draw: Draw) -> tuple[str, Numbered]:
+    """The build's digest, and the examples in their drawn order."""
+    ordered = {
+        split: sorted(((draw.token("row", _fingerprint(e)), e) for e in examples), key=lambda pair: pair[0])
+        for split in SPLITS
+        if (examples := plan.splits.get(split))
+    }
+    tokens = " ".join(f"{split}:{token}" for split, pairs in ordered.items() for token, _ in pairs)
+    build = draw.token("build", tokens)[:8]
+    return build, {
+        split: {e.official_id or f"{build}-{split}-{number:06d}": e for number, (_, e) in enumerate(pairs, 1)}
+        for split, pairs in ordered.items()
+    }
+
+
+def _fingerprint(example: Example) -> str:
+    digests = (picture.content.digest for picture in example.pictures)
+    box = (repr(float(value)) for value in example.box or ())
+    labels = (example.definition, example.concept, example.word, example.category, example.official_id)
+    return "\n".join([*digests, *box, *(label or "" for label in labels)])
+
+
+def _without_excluded(numbered: Numbered, exclusions: Exclusions, build: str) -> Numbered:
+    """The other instances keep their ids, so that a list of rejects can grow from one build to the next."""
+    known = {id for examples in numbered.values() for id, e in examples.items() if e.official_id is None}
+    if unknown := exclusions.instances - known:
+        cause = (
+            f"{len(unknown):,} of its ids, such as {min(unknown)}, are not among this build's own ({build})"
+        )
+        cure = "Build with the sources, options and seed that gave those ids. Official ids cannot be excluded"
+        raise invalid(exclusions.file, cause, cure)
+    kept = {
+        split: {id: example for id, example in examples.items() if id not in exclusions.instances}
+        for split, examples in numbered.items()
+    }
+    if not kept["test"]:
+        raise invalid(exclusions.file, "it excludes the whole test split", "Keep some test instances")
+    return {split: examples for split, examples in kept.items() if examples}
+
+
+def _content(examples: Mapping[str, Example], names: Mapping[str, str]) -> SplitContent:
+    inputs: list[dict[str, Any]] = []
+    items = []
+    for id, example in examples.items():
+        shown = [names[picture.content.digest] for picture in example.pictures]
+        if example.category is None:
+            inputs.append({"id": id, "word": example.word, "images": shown})
+            items.append(GoldItem(id, example.definition, example.concept, example.group))
+        else:
+            inputs.append({"id": id, "image": shown[0], "box": example.box})
+            group, slices = example.group or shown[0], {"category": example.category}
+            items.append(GoldItem(id, example.definition, example.concept, group, slices))
+    return SplitContent(inputs, Gold(items))
+
+
+def _described(plan: Plan, settings: Settings, build: str) -> dict[str, Any]:
+    exclusions = settings.exclusions
+    parameters = dict(plan.parameters) | (
+        {"seed": settings.seed} if settings.key is None else {"hidden": True}
+    )
+    left_out = {
+        **plan.left_out,
+        "excluded concepts": len(exclusions.concepts),
+        "excluded instances": len(exclusions.instances),
+    }
+    return {
+        "name": _name(plan, settings),
+        "task": plan.task,
+        "kind": plan.kind,
+        "description": plan.description,
+        "sources": _sources(plan),
+        "licences": {credit.name: credit.licence for credit in plan.credits},
+        "parameters": {name: value for name, value in parameters.items() if value is not None}
+        | {"build": build},
+        "left_out": {kind: count for kind, count in left_out.items() if count},
+    }
+
+
+def _sources(plan: Plan) -> Sequence[Mapping[str, str]]:
+    return [{"name": credit.name} | ({"url": credit.url} if credit.url else {}) for credit in plan.credits]
+
+
+def _name(plan: Plan, settings: Settings) -> str:
+    """The official names stand for the official gold, whole, and for nothing else."""
+    asked = name = settings.name or _as_name(settings.out.resolve().name)
+    if plan.parameters.get("complete"):
+        name = plan.task
+    elif plan.kind == "official" and "partial" not in asked.lower():
+        name = f"{asked}-partial"
+    elif asked.lower() in OFFICIAL:
+        name = f"{asked}-rebuilt"
+    if name != asked:
+        logger.info("The benchmark is named %s, to say how it stands to the official one.", name)
+    return name
+
+
+def _as_name(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", text).lstrip("._-")[:LONGEST_NAME] or "benchmark"
+
+
+def _place(pictures: Mapping[str, Picture], folder: Path, *, listed: bool) -> None:
+    (folder / PICTURE_FOLDER).mkdir()
+    with progress_bar("Placing", len(pictures), "picture") as progress:
+        for name in sorted(pictures):
+            link_or_copy(pictures[name].file.path, f"{folder}/{name}")
+            progress.update()
+    addresses = [Address(name, p.content.size, p.file.urls) for name, p in pictures.items() if p.file.urls]
+    if listed and addresses:
+        write_addresses(folder, addresses)
