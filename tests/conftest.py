@@ -1,5 +1,6 @@
 import json
 import logging
+import shutil
 import sys
 from dataclasses import dataclass
 
@@ -8,7 +9,9 @@ from hypothesis import HealthCheck, settings
 
 from tests.helpers import OFFICIAL_FILES, shared
 from vdm_bench.cli.main import main
+from vdm_bench.cli.running import LOGGERS
 from vdm_bench.data.official import import_official
+from vdm_bench.lexicon.wordnet import ARCHIVE
 
 settings.register_profile(
     "seeded",
@@ -46,18 +49,18 @@ class Outcome:
 
 @pytest.fixture
 def cli(capsys, monkeypatch):
-    """Runs `vdm-bench` in this process. An error that would be a traceback fails the test."""
+    """Runs `vdm-bench`, or another `main`, in this process. An error that would be a traceback fails the test."""
 
-    def run(*arguments):
+    def run(*arguments, main=main):
         monkeypatch.setattr(sys, "argv", ["vdm-bench", *map(str, arguments)])
         capsys.readouterr()
         try:
             with pytest.raises(SystemExit) as stopped:
                 main()
         finally:
-            logger = logging.getLogger("vdm_bench")
-            logger.handlers, logger.propagate = [], True
-            logger.setLevel(logging.NOTSET)
+            for logger in map(logging.getLogger, LOGGERS):
+                logger.handlers, logger.propagate = [], True
+                logger.setLevel(logging.NOTSET)
         return Outcome(stopped.value.code or 0, *capsys.readouterr())
 
     return run
@@ -67,3 +70,17 @@ def cli(capsys, monkeypatch):
 def official():
     """Installs both official test sets."""
     return {name: import_official(name, shared(file)) for name, file in OFFICIAL_FILES.items()}
+
+
+@pytest.fixture(scope="session")
+def nltk_wordnet(tmp_path_factory):
+    """NLTK's own reader over the shipped archive: the reference for ours."""
+    import nltk
+    from nltk.corpus import wordnet
+
+    data = tmp_path_factory.mktemp("nltk_data")
+    shutil.unpack_archive(ARCHIVE, data / "corpora")
+    (data / "corpora" / "omw-1.4").mkdir()
+    nltk.data.path.insert(0, str(data))
+    wordnet.ensure_loaded()
+    return wordnet

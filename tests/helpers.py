@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+import vdm_bench
+
 REPOSITORY = Path(__file__).parent.parent
 EXAMPLES = REPOSITORY / "examples"
 FIXTURES = REPOSITORY / "tests" / "fixtures"
@@ -36,3 +38,14 @@ def write_definitions(path, definitions):
 
 def read_definitions(path):
     return {record["id"]: record["definition"] for record in read_lines(path)}
+
+
+def scored(pairs, metric, **options):
+    """The result for a list of (prediction, gold)."""
+    predictions = {f"{number:04d}": prediction for number, (prediction, _) in enumerate(pairs)}
+    gold = {f"{number:04d}": gold for number, (_, gold) in enumerate(pairs)}
+    return vdm_bench.score(predictions, gold=gold, metrics=metric, **options)
+
+
+def value_of(pairs, metric, **options):
+    return scored(pairs, metric, **options).scores[metric].value

@@ -1,30 +1,20 @@
-"""The `vdm-bench` command, and the one place where errors become exit codes.
+"""The `vdm-bench` command.
 
 Commands import the library inside their bodies, so that `--help` answers at once.
 """
 
-import gc
-import io
-import logging
-import sys
 from typing import Annotated
 
 import typer
 
-from vdm_bench.cli import data, evaluate
+from vdm_bench.cli import data, evaluate, vectors
 from vdm_bench.cli.common import command_group
-from vdm_bench.errors import InvalidInputError, MissingRequirementError, UsageError
-
-EXIT_CODES: dict[type[Exception], int] = {
-    InvalidInputError: 1,
-    OSError: 1,
-    UsageError: 2,
-    MissingRequirementError: 3,
-}
+from vdm_bench.cli.running import run
 
 app = command_group("Score, compare and rank predictions for Visual Definition Modeling.")
 app.add_typer(evaluate.app)
 app.add_typer(data.app, name="data")
+app.add_typer(vectors.app, name="vectors")
 
 
 def _print_version(wanted: bool) -> None:
@@ -44,23 +34,5 @@ def _options(
     pass
 
 
-class _StandardErrorHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        typer.echo(prefix + record.getMessage(), err=True)
-
-
 def main() -> None:
-    # Commands build many small objects that stay alive, which the default would sweep again and again.
-    gc.set_threshold(100_000)
-    logger = logging.getLogger("vdm_bench")
-    logger.setLevel(logging.INFO)
-    logger.handlers = [_StandardErrorHandler()]
-    logger.propagate = False
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    try:
-        app(prog_name="vdm-bench")
-    except tuple(EXIT_CODES) as error:
-        typer.echo(f"Error: {error}", err=True)
-        sys.exit(next(code for kind, code in EXIT_CODES.items() if isinstance(error, kind)))
+    run(app, "vdm-bench")

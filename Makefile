@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+SHARED ?= ../shared
+INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
+
+# Programs that tools/provide_programs.sh installs without root go here.
+export PATH := $(PATH):$(abspath $(VENV))/programs/bin
+
+.PHONY: demo test lint samples site gpu-check
+
+demo: $(VENV)/.installed
+	$(BIN)/vdm-bench score examples/demeter-demo.jsonl
+
+test: lint
+	tools/provide_programs.sh $(VENV)/programs
+	$(BIN)/pytest
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+samples: $(VENV)/.installed
+	$(BIN)/python tools/build_samples.py $(SHARED)/data
+
+site: $(VENV)/.installed
+	$(BIN)/vdm-bench site build --out _site
+
+gpu-check: $(VENV)/.installed
+	$(BIN)/vdm-baselines gpu-check
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[paper,baselines,vectors]'
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[paper,baselines,vectors,dev]'
+	touch $@ $(VENV)/.installed

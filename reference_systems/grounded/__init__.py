@@ -1,0 +1,1 @@
+"""Word vectors grounded in visual context."""

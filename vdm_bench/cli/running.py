@@ -1,0 +1,42 @@
+"""Runs a command: the one place where errors become exit codes, and log records become lines."""
+
+import gc
+import io
+import logging
+import sys
+
+import typer
+
+from vdm_bench.errors import InvalidInputError, MissingRequirementError, UsageError
+
+EXIT_CODES: dict[type[Exception], int] = {
+    InvalidInputError: 1,
+    OSError: 1,
+    UsageError: 2,
+    MissingRequirementError: 3,
+}
+
+
+LOGGERS = ("vdm_bench", "reference_systems")
+
+
+class _StandardErrorHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        typer.echo(prefix + record.getMessage(), err=True)
+
+
+def run(app: typer.Typer, program: str) -> None:
+    # Commands build many small objects that stay alive, which the default would sweep again and again.
+    gc.set_threshold(100_000)
+    for logger in map(logging.getLogger, LOGGERS):
+        logger.setLevel(logging.INFO)
+        logger.handlers = [_StandardErrorHandler()]
+        logger.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name=program)
+    except tuple(EXIT_CODES) as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(next(code for kind, code in EXIT_CODES.items() if isinstance(error, kind)))
