@@ -1,0 +1,1 @@
+"""The `vdm-baselines` command: parse, call, print."""
