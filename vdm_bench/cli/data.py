@@ -1,4 +1,4 @@
-"""`vdm-bench data`: list and install benchmarks."""
+"""`vdm-bench data`: list, install and audit benchmarks."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vdm_bench.cli import data_build, data_hiding
-from vdm_bench.cli.common import JsonOption, command_group, print_json
+from vdm_bench.cli.common import JsonOption, KeyOption, command_group, print_json
 from vdm_bench.errors import UsageError
 
 if TYPE_CHECKING:
@@ -100,6 +100,24 @@ def import_gold(
     from vdm_bench.data.official import import_official
 
     _announce(import_official(name.lower(), file))
+
+
+@app.command()
+def audit(
+    name: Annotated[str, typer.Argument(metavar="BENCHMARK", help="A name or a folder.", show_default=False)],
+    key: KeyOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Report leaks between splits, flawed definitions, balance, ambiguity and what blind predictors score."""
+    from vdm_bench.analysis.audit import audit
+    from vdm_bench.analysis.audit_tables import audit_tables
+    from vdm_bench.data.catalog import load_benchmark
+
+    report = audit(load_benchmark(name), key)
+    if as_json:
+        print_json(report)
+    else:
+        typer.echo("\n".join(table.render() for table in audit_tables(report)), nl=False)
 
 
 def _announce(benchmark: "Benchmark") -> None:

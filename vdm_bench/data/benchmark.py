@@ -58,9 +58,18 @@ class Benchmark:
         definitions = {item.id: item.definition for item in self.gold(split, key).items}
         return [replace(instance, definition=definitions[instance.id]) for instance in self.inputs(split)]
 
-    def picture_names(self, split: str = "test") -> set[str]:
-        """The paths, relative to the folder, that the split's inputs name."""
-        return {name for row in self._input_rows(split).values() for name in pictures_of(row)}
+    def pictures_by_id(self, split: str = "test") -> dict[str, list[str]]:
+        """The paths, relative to the folder, that each input names."""
+        return {id: pictures_of(row) for id, row in self._input_rows(split).items()}
+
+    def picture_names(self, *splits: str) -> set[str]:
+        """The pictures of these splits, or by default of all."""
+        return {
+            n
+            for split in splits or self.splits
+            for names in self.pictures_by_id(split).values()
+            for n in names
+        }
 
     def has_pictures(self, split: str = "test") -> bool:
         """Whether the split names pictures, and all of them are on disk."""
@@ -69,8 +78,7 @@ class Benchmark:
 
     def missing_pictures(self) -> list[str]:
         """The pictures of every split that are not on disk."""
-        names = {name for split in self.splits for name in self.picture_names(split)}
-        return sorted(name for name in names if not (self.folder / name).is_file())
+        return sorted(name for name in self.picture_names() if not (self.folder / name).is_file())
 
     def gold_path(self, split: str) -> Path:
         return self.folder / f"{split}.gold.jsonl"

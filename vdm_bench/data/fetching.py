@@ -34,7 +34,7 @@ _FORMAT_OF_SUFFIX = {suffix: format for format, suffix in SUFFIX_OF_FORMAT.items
 
 def complete_pictures(benchmark: Benchmark, mirror: str | None = None) -> int:
     """Download the pictures that the benchmark lacks. Returns how many those were."""
-    if not any(map(benchmark.picture_names, benchmark.splits)):
+    if not benchmark.picture_names():
         cause = f"the inputs of {benchmark.name} name no pictures"
         raise invalid(benchmark.folder, cause, "Build a benchmark with `vdm-bench data build`")
     missing, addresses = benchmark.missing_pictures(), read_addresses(benchmark.folder)

@@ -50,7 +50,7 @@ def _public_files(benchmark: Benchmark, withheld: list[str]) -> list[str]:
     if missing := benchmark.missing_pictures():
         cause = one_line(f"{len(missing):,} pictures are missing, such as {missing[0]}")
         raise invalid(benchmark.folder, cause, f"Run: vdm-bench data fetch {benchmark.folder} --pictures")
-    pictures = {name for split in benchmark.splits for name in benchmark.picture_names(split)}
+    pictures = benchmark.picture_names()
     if strays := [name for name in pictures if not name.lower().endswith(PICTURE_SUFFIXES)]:
         cause = one_line(f"its inputs give {min(strays)} as a picture")
         raise invalid(benchmark.folder, cause, "Build the benchmark again")
