@@ -23,7 +23,9 @@ class Problem:
     id: str | None = None
 
     def __str__(self) -> str:
-        place = self.file if self.line is None else f"{self.file}, line {self.line}"
+        place = self.file if self.file.isprintable() else repr(self.file)
+        if self.line is not None:
+            place += f", line {self.line}"
         if self.id is not None:
             place += f", id {quoted(self.id)}"
         return f"{place}: {self.cause}. {self.cure}."

@@ -34,6 +34,12 @@ SeedOption = Annotated[int, typer.Option(min=0, help="The seed of the bootstrap.
 AllowMissingOption = Annotated[
     bool, typer.Option("--allow-missing", help="Count missing ids as empty. The result is marked partial.")
 ]
+SubmissionsOption = Annotated[Path, typer.Option(metavar="DIR", help="The folder that holds the boards.")]
+BoardsOption = Annotated[
+    str | None, typer.Option(metavar="NAME_OR_DIR", help="Only the boards of this benchmark.")
+]
+
+SUBMISSIONS = Path("submissions")
 
 
 def command_group(help: str) -> typer.Typer:

@@ -7,14 +7,18 @@ from typing import Annotated
 
 import typer
 
-from vdm_bench.cli import data, evaluate, vectors
+from vdm_bench.cli import data, evaluate, leaderboard, site, submit, vectors
 from vdm_bench.cli.common import command_group
 from vdm_bench.cli.running import run
 
 app = command_group("Score, compare and rank predictions for Visual Definition Modeling.")
 app.add_typer(evaluate.app)
+app.add_typer(submit.app)
 app.add_typer(data.app, name="data")
+app.add_typer(leaderboard.app, name="leaderboard")
+app.add_typer(site.app, name="site")
 app.add_typer(vectors.app, name="vectors")
+vectors.app.add_typer(submit.vectors_app)
 
 
 def _print_version(wanted: bool) -> None:

@@ -12,13 +12,18 @@ from vdm_bench.formats.predictions import Predictions
 logger = logging.getLogger(__name__)
 
 
-def check_ids(predictions: Predictions, target: Target, *, allow_missing: bool = False) -> None:
-    """Raise with every fault of the file: those found in reading it, and those of its ids."""
+def check_ids(predictions: Predictions, target: Target, *, allow_missing: bool | None = False) -> None:
+    """Raise with every fault of the file: those found in reading it, and those of its ids.
+
+    `allow_missing` is None where the user has no such choice, as in an entry.
+    """
     problems = predictions.problems
     if strays := [id for id in predictions.lines if id not in target.ids]:
         _report_strays(strays, predictions, target)
     if not allow_missing:
-        cure = "Add a prediction for it, or pass --allow-missing to count it as empty"
+        cure = "Add a prediction for it, " + (
+            "which may be empty" if allow_missing is None else "or pass --allow-missing to count it as empty"
+        )
         for id in sorted(id for id in target.ids if id not in predictions.lines):
             problems.add("missing ids", f"missing, though {target} has it", cure, id=id)
     problems.raise_any()

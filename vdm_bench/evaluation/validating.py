@@ -58,7 +58,11 @@ class ValidPredictions:
 
 
 def read_valid(
-    predictions: Definitions, target: Target | None, split: str | None = None, *, allow_missing: bool = False
+    predictions: Definitions,
+    target: Target | None,
+    split: str | None = None,
+    *,
+    allow_missing: bool | None = False,
 ) -> ValidPredictions:
     """Read and check predictions. Without a target, their ids pick one."""
     read = read_predictions(predictions)

@@ -27,7 +27,7 @@ class Problems:
     def raise_any(self) -> None:
         if not self:
             return
-        lines = [f"{self.file} has {len(self):,} problem{'' if len(self) == 1 else 's'}:"]
+        lines = [f"Found {len(self):,} problem{'' if len(self) == 1 else 's'}:"]
         for kind, shown in self._shown.items():
             lines += [f"  {problem}" for problem in shown]
             if hidden := self._counts[kind] - len(shown):

@@ -19,6 +19,8 @@ class Runtime:
     cache: Cache
     device: str = "auto"
     fast: bool = False
+    checkpoint: Callable[[], None] = lambda: None
+    """Called between steps of long work. It may raise, to stop the work."""
 
 
 class Metric(ABC):

@@ -61,6 +61,7 @@ def pair_scores(pairs: Sequence[Pair], runtime: Runtime) -> dict[Pair, float]:
     embedder = _Embedder(runtime, signature, {gold for _, gold in pairs})
     with progress_bar(BertScore.label, len(pending), "pair") as progress:
         for step in _steps(pending):
+            runtime.checkpoint()
             embedded = embedder.embed(text for pair in step for text in pair)
             scores |= {pair: _rescaled_f1(embedded[pair[0]], embedded[pair[1]]) for pair in step}
             runtime.cache.put({keys[pair]: _SCORE.pack(scores[pair]) for pair in step})

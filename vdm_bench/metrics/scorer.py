@@ -1,7 +1,7 @@
 """Measures systems against one reference, and caches their per-instance statistics."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,18 +18,28 @@ class Measured(NamedTuple):
 
 
 class Scorer:
-    def __init__(self, reference: Reference, *, device: str = "auto", fast: bool = False) -> None:
+    def __init__(
+        self,
+        reference: Reference,
+        *,
+        device: str = "auto",
+        fast: bool = False,
+        checkpoint: Callable[[], None] = lambda: None,
+    ) -> None:
         if not re.fullmatch(r"auto|cpu|mps|cuda(:(0|[1-9][0-9]?))?", device):
             raise UsageError(
                 f"Unknown device {quoted(device)}. The choices are: auto, cpu, cuda, cuda:N, mps."
             )
         self.reference = reference
-        self.runtime = Runtime(MemoryCache() if reference.gold.secret else DiskCache(), device, fast)
+        self.runtime = Runtime(
+            MemoryCache() if reference.gold.secret else DiskCache(), device, fast, checkpoint
+        )
 
     def measure(self, corpus: Corpus, metrics: Iterable[Metric]) -> list[Measured]:
         return [Measured(metric, self._rows(corpus, metric)) for metric in metrics]
 
     def _rows(self, corpus: Corpus, metric: Metric) -> Numbers:
+        self.runtime.checkpoint()
         key = cache_key("statistics", metric.signature(self.runtime.fast), corpus.fingerprint)
         if stored := self.runtime.cache.get([key]):
             return np.frombuffer(stored[key], np.float64).reshape(len(corpus.predictions), -1)

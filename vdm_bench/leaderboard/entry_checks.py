@@ -1,0 +1,75 @@
+"""Checks one entry, with no gold and no key."""
+
+from collections.abc import Callable, Iterable
+
+from vdm_bench.errors import InvalidInputError, invalid, quoted
+from vdm_bench.evaluation.validating import read_valid
+from vdm_bench.formats.predictions import read_predictions
+from vdm_bench.leaderboard.boards import BOARD_FILES, Board
+from vdm_bench.leaderboard.entries import GENERATED_FILES, MAX_PAYLOAD_BYTES, SUBMISSION, Entry
+
+
+def faults_of(checks: Iterable[Callable[[], object]]) -> list[InvalidInputError]:
+    """Run every check, so that one run reports every fault."""
+    faults = []
+    for check in checks:
+        try:
+            check()
+        except InvalidInputError as error:
+            faults.append(error)
+    return faults
+
+
+def joined(faults: list[InvalidInputError]) -> InvalidInputError:
+    problems = [problem for fault in faults for problem in fault.problems]
+    return InvalidInputError("\n".join(dict.fromkeys(map(str, faults))), problems)
+
+
+def check_entry(board: Board, entry: Entry, *, with_ids: bool = True) -> None:
+    if entry.folder.is_symlink():
+        raise invalid(entry.folder, "this is a symbolic link", "Put the folder itself there")
+    if not entry.folder.is_dir():
+        cause = f"a board holds only entries' folders and {', '.join(BOARD_FILES)}"
+        raise invalid(entry.folder, cause, "Remove this file")
+    names = sorted(path.name for path in entry.folder.iterdir() if not _is_litter(path.name))
+    checks: list[Callable[[], object]] = [lambda name=name: _check_file(entry, name) for name in names]  # type: ignore[misc]
+    checks += [lambda: _check_submission(board, entry), lambda: _check_payload(board, entry, with_ids)]
+    if faults := faults_of(checks):
+        raise joined(faults)
+
+
+def _is_litter(name: str) -> bool:
+    return name == ".DS_Store" or (name.startswith(".") and name.endswith(".partial"))
+
+
+def _check_file(entry: Entry, name: str) -> None:
+    path = entry.file(name)
+    if name not in (SUBMISSION, entry.payload_name, *GENERATED_FILES):
+        cause = f"an entry holds only {SUBMISSION} and {entry.payload_name}: no archive, pickle or code"
+        raise invalid(path, cause, "Remove this file")
+
+
+def _check_submission(board: Board, entry: Entry) -> None:
+    path, submission = entry.file(SUBMISSION), entry.submission
+    if submission["name"] != entry.name:
+        raise invalid(path, f"the name {quoted(submission['name'])} is not its folder's", "Make them equal")
+    if submission["split"] != board.split:
+        cause = f"it is for the {submission['split']} split, and the board scores {board.split}"
+        raise invalid(path, cause, f"Submit predictions for the {board.split} split")
+    twins = [path.name for path in board.folder.iterdir() if path.name.lower() == entry.name.lower()]
+    if len(twins) > 1:
+        raise invalid(entry.folder, "another entry's name differs only in letter case", "Rename this one")
+
+
+def _check_payload(board: Board, entry: Entry, with_ids: bool) -> None:
+    if entry.payload.exists() and entry.payload.stat().st_size > MAX_PAYLOAD_BYTES:
+        cause = f"the file is too large: an entry's limit is {MAX_PAYLOAD_BYTES / 1e6:g} MB"
+        raise invalid(entry.payload, cause, "Write the entry with `submit`, which leaves out all else")
+    if board.holds_vectors:
+        from vdm_bench.vectors.board import check_entry_vectors
+
+        check_entry_vectors(entry.payload)
+    elif with_ids:
+        read_valid(entry.payload, board.target, allow_missing=None)
+    else:
+        read_predictions(entry.payload).problems.raise_any()

@@ -1,0 +1,112 @@
+"""What `update` stores for an entry: per-instance statistics, and the results made from them.
+
+Result files are copies of what a record holds, so an edited one is put right without scoring.
+"""
+
+import gzip
+import hashlib
+import io
+import json
+import logging
+import zlib
+from dataclasses import dataclass, field
+from typing import Any
+
+from vdm_bench.data.sealing import Key
+from vdm_bench.errors import InvalidInputError, MissingRequirementError
+from vdm_bench.formats.json_files import format_json
+from vdm_bench.formats.schema import FORMAT_VERSION, check_document
+from vdm_bench.formats.text import MAX_FILE_BYTES, read_bytes
+from vdm_bench.leaderboard.entries import RESULT_FILES, SEALED_STATISTICS, STATISTICS, Entry
+from vdm_bench.support.atomic import write_atomically
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Record:
+    fingerprint: str
+    """Of the entry's payload and of the gold."""
+    signatures: dict[str, str] = field(default_factory=dict)
+    rows: dict[str, list[list[float]]] = field(default_factory=dict)
+    results: dict[str, dict[str, Any]] = field(default_factory=dict)
+    recites: bool = False
+
+
+@dataclass(frozen=True)
+class RecordStore:
+    key: Key | None
+    """With it, a record counts only if it bears this key's stamp, which nobody else can make."""
+    sealed: bool
+
+    def load(self, entry: Entry, fingerprint: str) -> Record | None:
+        """The stored record, if it is sound and is of this very payload and gold."""
+        path = entry.file(SEALED_STATISTICS if self.sealed else STATISTICS)
+        if not path.exists():
+            return None
+        try:
+            packed = self.key.open(read_bytes(path), path) if self.key and self.sealed else read_bytes(path)
+            with gzip.open(io.BytesIO(packed)) as stream:
+                document = json.loads(stream.read(MAX_FILE_BYTES))
+            check_document(document, "statistics", path)
+            checksum = _checksum(document["content"])
+            record = Record(**document["content"])
+        except (
+            ValueError,
+            TypeError,
+            RecursionError,
+            OSError,
+            EOFError,
+            zlib.error,
+            MissingRequirementError,
+        ):
+            logger.warning("%s cannot be read, so the entry is scored again.", path)
+            return None
+        is_stamped = self.key is None or document["stamp"] == self.key.stamp(checksum)
+        return (
+            record
+            if is_stamped and document["checksum"] == checksum and record.fingerprint == fingerprint
+            else None
+        )
+
+    def save(self, entry: Entry, record: Record) -> None:
+        checksum = _checksum(vars(record))
+        stamp = None if self.key is None else self.key.stamp(checksum)
+        document = {
+            "format_version": FORMAT_VERSION,
+            "checksum": checksum,
+            "stamp": stamp,
+            "content": vars(record),
+        }
+        packed = gzip.compress(_compact(document), mtime=0)
+        if self.key and self.sealed:
+            write_atomically(entry.file(SEALED_STATISTICS), self.key.seal(packed))
+        else:
+            write_atomically(entry.file(STATISTICS), packed)
+
+    def publish(self, entry: Entry, record: Record | None) -> bool:
+        """Make the entry's public files say what the record says. True if that changed any."""
+        entry.file(STATISTICS if self.sealed else SEALED_STATISTICS).unlink(missing_ok=True)
+        changed = False
+        for name in RESULT_FILES.values():
+            path = entry.file(name)
+            wanted = format_json(record.results[name]).encode() if record and name in record.results else None
+            try:
+                found = read_bytes(path) if path.exists() else None
+            except InvalidInputError:
+                found = b""
+            if wanted != found:
+                changed = True
+                if wanted is None:
+                    path.unlink()
+                else:
+                    write_atomically(path, wanted)
+        return changed
+
+
+def _compact(document: Any) -> bytes:
+    return json.dumps(document, separators=(",", ":")).encode()
+
+
+def _checksum(content: Any) -> str:
+    return hashlib.sha256(_compact(content)).hexdigest()

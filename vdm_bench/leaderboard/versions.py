@@ -1,0 +1,46 @@
+"""The ledger of every version that a board has scored. It outlives edited and deleted entries."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from vdm_bench.errors import invalid
+from vdm_bench.formats.json_files import write_json
+from vdm_bench.formats.schema import FORMAT_VERSION, read_document
+from vdm_bench.leaderboard.boards import VERSIONS, Board
+from vdm_bench.leaderboard.entries import Entry
+
+
+class Ledger:
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._owners: dict[tuple[str, str], list[str]] = {}
+        if (path := board.file(VERSIONS)).exists():
+            self.merge(read_document(path, "versions")["versions"])
+
+    def __contains__(self, entry: Entry) -> bool:
+        return (entry.name, entry.digest) in self._owners
+
+    def merge(self, versions: Iterable[dict[str, Any]]) -> None:
+        for version in versions:
+            self._owners.setdefault((version["entry"], version["digest"]), version["owners"])
+
+    def add(self, entry: Entry) -> None:
+        self._owners.setdefault((entry.name, entry.digest), entry.owners)
+
+    def check_quota(self, entry: Entry) -> None:
+        """Raise if a new version would take one of its owners past the quota."""
+        quota = self._board.quota
+        if quota is None or entry in self:
+            return
+        for owner in entry.owners:
+            used = sum(owner in owners for owners in self._owners.values())
+            if used >= quota:
+                cause = f"{owner} has used {used} of a quota of {quota} scored versions on this board"
+                raise invalid(entry.folder, cause, "Tune on the validation split, or ask the organiser")
+
+    def save(self) -> None:
+        versions = [
+            {"entry": name, "digest": digest, "owners": owners}
+            for (name, digest), owners in self._owners.items()
+        ]
+        write_json(self._board.file(VERSIONS), {"format_version": FORMAT_VERSION, "versions": versions})
