@@ -1,8 +1,6 @@
 """Downloads the evaluation sets, which may not be shipped, from public copies at fixed commits."""
 
 import hashlib
-import hashlib
-import hashlib
 import shutil
 from pathlib import Path, PurePosixPath
 
