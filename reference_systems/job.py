@@ -1,0 +1,64 @@
+"""One system on one benchmark under one recipe, and where its files go."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from reference_systems.features.sources import Source, source_named
+from reference_systems.features.store import FeatureStore
+from reference_systems.recipe import Recipe, load_recipe
+from reference_systems.run_folder import Run
+from reference_systems.systems import SYSTEMS, System
+from vdm_bench.data.benchmark import Benchmark
+
+
+def open_store(runs: Path, benchmark: Benchmark, source: Source) -> FeatureStore:
+    return FeatureStore(runs / benchmark.name / "features" / source.name, source, benchmark)
+
+
+@dataclass(frozen=True)
+class Job:
+    system: System
+    benchmark: Benchmark
+    recipe_name: str = "small"
+    runs: Path = Path("runs")
+    features: str | None = None
+    """Takes the place of the recipe's source."""
+    device: str = "auto"
+    micro_batch: int | None = None
+    published: Mapping[str, Path] = field(default_factory=dict)
+    """The files of published weights, by the names in `System.published_weights`."""
+    allow_substitutes: bool = False
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        features = self.features and source_named(self.features).name
+        return load_recipe(self.recipe_name, self.system.name, self.benchmark.task, features=features)
+
+    @property
+    def source(self) -> Source | None:
+        return None if self.system.is_blind else source_named(self.recipe.training.features)
+
+    @property
+    def run(self) -> Run:
+        parts = [self.system.name, self.recipe.name, *([self.source.name] if self.source else [])]
+        return Run(self.runs / self.benchmark.name / ".".join(parts))
+
+    def open_store(self) -> FeatureStore | None:
+        return open_store(self.runs, self.benchmark, self.source) if self.source else None
+
+    def of_system(self, name: str) -> "Job":
+        return replace(self, system=SYSTEMS[name])
+
+    def settings(self) -> dict[str, Any]:
+        """All that the trained weights depend on, but for the weights that they start from."""
+        return {
+            "system": self.system.name,
+            "benchmark": self.benchmark.name,
+            "train_digest": self.benchmark.gold_digest("train"),
+            "validation_digest": self.benchmark.gold_digest("validation"),
+            **asdict(self.recipe.training),
+            "features": self.source and f"{self.source.name}, version {self.source.version}",
+        }

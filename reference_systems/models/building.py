@@ -1,0 +1,43 @@
+"""Builds a system's network, with random weights."""
+
+import re
+from collections.abc import Collection
+
+from reference_systems.models.definer import Definer, FeatureScaler
+from reference_systems.models.lxmert import Lxmert
+from reference_systems.models.shapes import SHAPES
+from reference_systems.models.vebart import VeBart
+from reference_systems.models.vision_language import VisionLanguageDefiner
+from reference_systems.models.vl_bert import VlBert
+from reference_systems.recipe import Training
+from reference_systems.systems import System
+
+_WORD_TABLE = re.compile(r"(shared|word_embeddings)\.weight$")
+_ENCODER_LAYER = re.compile(r"encoder\.(?:layers?|r_layers)\.(\d+)\.")
+
+
+def build_network(system: System, training: Training, feature_width: int) -> Definer:
+    """`feature_width` is 0 for a blind system."""
+    shape, dropout = SHAPES[training.size], training.dropout
+    scaler = FeatureScaler(feature_width, is_on=training.normalise_features)
+    bart = shape.bart(system.output_vocabulary, dropout, has_encoder=system.encoder == "bart")
+    if system.has_frozen_lxmert:
+        return VeBart(bart, scaler, shape.width, Lxmert(shape.lxmert(feature_width, dropout)))
+    if system.encoder == "bart":
+        return VeBart(bart, scaler, feature_width, None)
+    encoder: Lxmert | VlBert
+    if system.encoder == "lxmert":
+        encoder = Lxmert(shape.lxmert(feature_width, dropout))
+        encoder.pooler.requires_grad_(False)  # Its output is not used.
+    else:
+        encoder = VlBert(shape.vl_bert(dropout), feature_width, shape.frequencies)
+    return VisionLanguageDefiner(bart, scaler, encoder, shares_words=system.output_vocabulary == "bert")
+
+
+def freeze(network: Definer, training: Training, pretrained: Collection[str]) -> None:
+    """Weights that start at random are never frozen."""
+    for name, parameter in network.named_parameters():
+        layer = _ENCODER_LAYER.search(name)
+        is_low_layer = layer is not None and int(layer[1]) < training.frozen_encoder_layers
+        if name in pretrained and (is_low_layer or (training.freeze_words and _WORD_TABLE.search(name))):
+            parameter.requires_grad_(False)
