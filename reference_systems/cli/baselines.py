@@ -1,0 +1,226 @@
+"""`vdm-baselines list`, `features`, `train`, `predict` and `reproduce`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import vdm_bench
+from reference_systems.cli import options
+from reference_systems.cli.printing import check_out, print_entered
+from reference_systems.systems import BASELINES, SYSTEMS, System, system_named
+from vdm_bench.cli.common import JsonOption, MetricsOption, command_group, print_json
+from vdm_bench.errors import UsageError
+from vdm_bench.formats.tables import Cell, Table
+
+if TYPE_CHECKING:
+    from reference_systems.job import Job
+    from reference_systems.planning import Step
+
+app = command_group("")
+
+
+def _job(system: System, given: dict[str, Any]) -> "Job":
+    """`given` holds the options of a command."""
+    from reference_systems.job import Job
+
+    published = {
+        key: given.get(key.replace("-", "_")) for key in ("volta-vl-bert", "volta-lxmert", "unc-lxmert")
+    }
+    return Job(
+        system,
+        vdm_bench.load_benchmark(given["benchmark"]),
+        recipe_name=given["recipe"],
+        runs=Path(given["runs"]),
+        features=given["features"],
+        device=given["device"],
+        micro_batch=given["micro_batch"],
+        published={key: Path(path) for key, path in published.items() if path},
+        allow_substitutes=given.get("allow_substitutes", False),
+    )
+
+
+@app.command("list")
+def list_systems(as_json: JsonOption = False) -> None:
+    """List the baselines and the controls."""
+    headers = ["name", "kind", "parameters", "description"]
+    rows: list[list[Cell]] = [
+        [system.name, "control" if system.is_control else "baseline", system.parameters, system.description]
+        for system in SYSTEMS.values()
+    ]
+    if as_json:
+        print_json([dict(zip(headers, row, strict=True)) for row in rows])
+    else:
+        typer.echo(Table(headers, rows).render(), nl=False)
+
+
+@app.command("features")
+def make_features(
+    benchmark: options.BenchmarkOption,
+    features: Annotated[
+        str | None, typer.Option(metavar="resnet|detr|pixels", help="The extractor. Default: resnet.")
+    ] = None,
+    tsv: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Import bottom-up-attention's or LXMERT's features. Repeatable."),
+    ] = None,
+    runs: options.RunsOption = options.RUNS,
+    device: options.DeviceOption = "auto",
+) -> None:
+    """Extract or import the regions of a benchmark's pictures, and count the boxes that they match.
+
+    Example: vdm-baselines features --benchmark dionysus-demo
+    """
+    from reference_systems.features.extraction import complete
+    from reference_systems.features.importing import import_tsv
+    from reference_systems.features.sources import source_named
+    from reference_systems.features.views import examples_of
+    from reference_systems.job import open_store
+    from reference_systems.pictures import require_inputs
+
+    if tsv and features not in (None, "tsv"):
+        raise UsageError("--tsv imports features and --features extracts them. Pass one of the two.")
+    loaded = vdm_bench.load_benchmark(benchmark)
+    require_inputs(loaded, *loaded.splits)
+    store = open_store(runs, loaded, source_named("tsv" if tsv else features or "resnet"))
+    if tsv:
+        import_tsv(store, loaded, tsv)
+    complete(store, loaded, device)
+    rows: list[list[Cell]] = []
+    for split in loaded.splits:
+        unmatched = sum(not e.is_matched for e in examples_of(loaded, split, store, labelled=False))
+        rows.append([split, len(loaded.picture_names(split)), loaded.count(split), unmatched])
+    note = f"{store.folder} holds {store.regions} regions of width {store.width:,} for each picture."
+    typer.echo(Table(["split", "pictures", "instances", "unmatched boxes"], rows, [note]).render(), nl=False)
+
+
+@app.command()
+def train(
+    context: typer.Context,
+    system: options.SystemArgument,
+    benchmark: options.BenchmarkOption,
+    recipe: options.RecipeOption = "small",
+    features: options.FeaturesOption = None,
+    volta_vl_bert: options.VoltaVlBertOption = None,
+    volta_lxmert: options.VoltaLxmertOption = None,
+    unc_lxmert: options.UncLxmertOption = None,
+    allow_substitutes: options.AllowSubstitutesOption = False,
+    runs: options.RunsOption = options.RUNS,
+    device: options.DeviceOption = "auto",
+    micro_batch: options.MicroBatchOption = None,
+) -> None:
+    """Train a system, or resume its training, and print the run's folder.
+
+    Example: vdm-baselines train vebart-fr --benchmark dionysus-demo
+    """
+    from reference_systems.reproducing import check_trainable
+
+    options.require_extra()
+    job = _job(system_named(system), context.params)
+    if job.system.encoder is None:
+        raise UsageError(f"{job.system.name} has nothing to train. Use `predict` or `reproduce`.")
+    check_trainable(job)
+
+    from reference_systems.hardware import is_main_process
+    from reference_systems.training.train import train as train_job
+
+    run = train_job(job)
+    if is_main_process():
+        typer.echo(run.folder)
+
+
+@app.command()
+def predict(
+    context: typer.Context,
+    system: options.SystemArgument,
+    benchmark: options.BenchmarkOption,
+    split: options.SplitOption = "test",
+    out: options.OutOption = None,
+    recipe: options.RecipeOption = "small",
+    features: options.FeaturesOption = None,
+    runs: options.RunsOption = options.RUNS,
+    device: options.DeviceOption = "auto",
+    micro_batch: options.MicroBatchOption = None,
+) -> None:
+    """Write a trained system's definitions for a split, and print the file's path.
+
+    Example: vdm-baselines predict vebart-fr --benchmark dionysus-demo --split validation
+    """
+    options.require_extra()
+    job = _job(system_named(system), context.params)
+    check_out(out, job.benchmark)
+
+    from reference_systems.predicting import predict as predict_split
+
+    typer.echo(predict_split(job, split, out).path)
+
+
+@app.command()
+def reproduce(
+    context: typer.Context,
+    benchmark: options.BenchmarkOption,
+    system: Annotated[str | None, typer.Argument(help="A name from `vdm-baselines list`.")] = None,
+    all_six: Annotated[bool, typer.Option("--all", help="All six baselines, one after another.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List the downloads, the disk space and the steps.")
+    ] = False,
+    recipe: options.RecipeOption = "small",
+    features: options.FeaturesOption = None,
+    volta_vl_bert: options.VoltaVlBertOption = None,
+    volta_lxmert: options.VoltaLxmertOption = None,
+    unc_lxmert: options.UncLxmertOption = None,
+    allow_substitutes: options.AllowSubstitutesOption = False,
+    name: Annotated[
+        str, typer.Option(help="The entry's name. {system} stands for the system's.")
+    ] = "{system}",
+    team: options.TeamOption = options.TEAM,
+    submissions: options.SubmissionsOption = options.SUBMISSIONS,
+    metrics: MetricsOption = None,
+    runs: options.RunsOption = options.RUNS,
+    device: options.DeviceOption = "auto",
+    micro_batch: options.MicroBatchOption = None,
+) -> None:
+    """Go from pictures to a scored entry. Run it again to resume.
+
+    Example: vdm-baselines reproduce vebart-fr --benchmark dionysus-demo
+    """
+    from reference_systems.entering import Destination
+    from reference_systems.planning import plan
+    from reference_systems.reproducing import reproduce as reproduce_jobs
+
+    if (system is None) != all_six:
+        raise UsageError("Name one system, or pass --all. `vdm-baselines list` shows the names.")
+    if all_six and "{system}" not in name:
+        raise UsageError("With --all, --name must hold {system}, as in --name '{system}-paper'.")
+    first = _job(system_named(system) if system else BASELINES[0], context.params)
+    jobs = [first.of_system(each.name) for each in BASELINES] if all_six else [first]
+    work = [
+        (
+            job,
+            Destination(
+                job.benchmark, name.replace("{system}", job.system.name), team, submissions, metrics, device
+            ),
+        )
+        for job in jobs
+    ]
+    if dry_run:
+        _print_plan(plan(work))
+        return
+    options.require_extra()
+    for entered in reproduce_jobs(work):
+        print_entered(entered)
+
+
+def _print_plan(steps: Sequence["Step"]) -> None:
+    from reference_systems.planning import peak_megabytes
+
+    rows: list[list[Cell]] = [
+        [step.kind, step.kept_megabytes or None, step.what] for step in steps if step.kind != "blocked"
+    ]
+    downloads = sum(step.kept_megabytes for step in steps if step.kind == "download")
+    notes = [
+        f"Downloads: {downloads:,} MB. Disk: up to {peak_megabytes(steps):,} MB, with checkpoints.",
+        *(f"It would stop: {step.what}" for step in steps if step.kind == "blocked"),
+    ]
+    typer.echo(Table(["step", "MB", "what"], rows, notes).render(), nl=False)

@@ -1,0 +1,64 @@
+"""The options that the commands share, and the check for the `baselines` extra."""
+
+import logging
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from vdm_bench.cli.running import LOGGERS
+from vdm_bench.errors import MissingRequirementError
+
+RUNS, SUBMISSIONS, TEAM = Path("runs"), Path("submissions"), "vdm-bench"
+PACKAGES_OF_THE_EXTRA = ("accelerate", "matplotlib")
+
+SystemArgument = Annotated[str, typer.Argument(help="A name from `vdm-baselines list`.", show_default=False)]
+BenchmarkOption = Annotated[
+    str, typer.Option(metavar="NAME_OR_DIR", help="A benchmark with pictures.", show_default=False)
+]
+RecipeOption = Annotated[
+    str, typer.Option(metavar="NAME_OR_FILE", help="small, paper, tiny or a .toml file.")
+]
+FeaturesOption = Annotated[
+    str | None, typer.Option(metavar="resnet|detr|pixels|tsv", help="The regions. Default: the recipe's.")
+]
+RunsOption = Annotated[Path, typer.Option(metavar="DIR", help="Holds features, weights and predictions.")]
+DeviceOption = Annotated[
+    Literal["auto", "cpu", "cuda", "mps"], typer.Option(help="Choose among GPUs with CUDA_VISIBLE_DEVICES.")
+]
+MicroBatchOption = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="The most examples on a device at once. Default: what fits."),
+]
+SplitOption = Annotated[Literal["train", "validation", "test"], typer.Option(help="The split to define.")]
+OutOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The predictions, as .jsonl. Default: in the run's folder."),
+]
+VoltaVlBertOption = Annotated[Path | None, typer.Option(metavar="FILE", help="VOLTA's pretrained VL-BERT.")]
+VoltaLxmertOption = Annotated[Path | None, typer.Option(metavar="FILE", help="VOLTA's pretrained LXMERT.")]
+UncLxmertOption = Annotated[
+    Path | None, typer.Option(metavar="FILE_OR_DIR", help="UNC's pretrained LXMERT, for vebart-lx.")
+]
+AllowSubstitutesOption = Annotated[
+    bool, typer.Option("--allow-substitutes", help="Let the paper recipe start without those weights.")
+]
+TeamOption = Annotated[str, typer.Option(help="The entry's team.")]
+SubmissionsOption = Annotated[Path, typer.Option(metavar="DIR", help="The folder of boards.")]
+
+
+def require_extra() -> None:
+    if missing := [package for package in PACKAGES_OF_THE_EXTRA if find_spec(package) is None]:
+        raise MissingRequirementError(
+            f"The baselines need {' and '.join(missing)}. In the checkout of vdm-bench, run:\n"
+            '  pip install ".[baselines]"'
+        )
+
+
+def silence_later_processes() -> None:
+    """Under torchrun, the first process speaks for all."""
+    if os.environ.get("RANK", "0") != "0":
+        for logger in map(logging.getLogger, LOGGERS):
+            logger.setLevel(logging.ERROR)

@@ -1,0 +1,54 @@
+"""A prompt's text, and the definition in a model's reply. A released prompt is never edited."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from vdm_bench.errors import invalid, unknown_name
+from vdm_bench.formats.text import MAX_DEFINITION_CHARACTERS, numbered_lines, read_text
+
+PROMPT_FOLDER = Path(__file__).parent / "prompts"
+DEFAULT_VERSION = "v1"
+WORD = "{word}"
+LARGEST_PROMPT_BYTES = 20_000
+
+_REASONING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
+_LABEL = re.compile(r"^(?:definition|answer)\s*:\s*", re.IGNORECASE)
+_QUOTED = re.compile(r'["\u201c]([^"\u201c\u201d]*)["\u201d]\.?')
+
+
+@dataclass(frozen=True)
+class Prompt:
+    name: str
+    text: str
+
+    def about(self, word: str | None) -> str:
+        return self.text.replace(WORD, word or "")
+
+
+def load_prompt(name_or_file: str | None, task: str) -> Prompt:
+    built_in = {path.stem: path for path in sorted(PROMPT_FOLDER.glob(f"{task}-*.txt"))}
+    name = name_or_file or f"{task}-{DEFAULT_VERSION}"
+    path = built_in.get(name, Path(name))
+    if not path.suffix and not path.exists():
+        raise unknown_name(f"{task} prompt", name, built_in)
+    lines = numbered_lines(read_text(path, LARGEST_PROMPT_BYTES))
+    text = "\n".join(line.rstrip() for _, line in lines).strip()
+    if not text:
+        raise invalid(path, "the prompt is empty", "Write the text that the model is to read")
+    if task == "demeter" and WORD not in text:
+        raise invalid(path, f"the prompt has no {WORD}", f"Write {WORD} where the word to define belongs")
+    if task != "demeter" and WORD in text:
+        raise invalid(path, f"the prompt has {WORD}, and this task has no word", "Refer to the red box")
+    return Prompt(path.stem, text)
+
+
+def definition_in(reply: str) -> str:
+    """The first line that says something, without reasoning, a label, bold type or quotes around it."""
+    for line in _REASONING.sub("", reply).replace("**", "").splitlines():
+        text = _LABEL.sub("", line.strip().lstrip("#> "))
+        if text and not text.endswith(":"):
+            unquoted = match[1] if (match := _QUOTED.fullmatch(text)) else text
+            printable = "".join(character if character.isprintable() else " " for character in unquoted)
+            return " ".join(printable.split())[:MAX_DEFINITION_CHARACTERS]
+    return ""

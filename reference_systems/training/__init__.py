@@ -1,0 +1,1 @@
+"""Training, on one CPU, one GPU or several."""
