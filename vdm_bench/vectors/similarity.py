@@ -26,19 +26,27 @@ class SimilaritySet(EvaluationSet):
     def estimates(self, systems: Sequence[WordVectors], items: Sequence[Item], seed: int) -> list[Estimate]:
         if len(items) < MIN_PAIRS:
             return unknown(systems)
-        ratings = _Ranking(np.array([self.gold[pair] for pair in items]))
-        rankings = [_Ranking(_cosines(system, items)) for system in systems]
+        ratings = np.array([self.gold[pair] for pair in items])
+        cosines = [_cosines(system, items) for system in systems]
+        return spearman_estimates(ratings, cosines, _commoner_words(items), seed)
 
-        def spearman(times_drawn: Numbers) -> Numbers:
-            gold_ranks, gold_spread = ratings.under(times_drawn)
-            weighted = gold_ranks * times_drawn
-            scores = [
-                ratio(np.einsum("ij,ij->j", ranks, weighted), spread * gold_spread, otherwise=np.nan)
-                for ranks, spread in (ranking.under(times_drawn) for ranking in rankings)
-            ]
-            return 100 * np.clip(scores, -1, 1)
 
-        return resampled(spearman, _commoner_words(items), seed)
+def spearman_estimates(
+    ratings: Numbers, systems: Sequence[Numbers], groups: Sequence[str], seed: int
+) -> list[Estimate]:
+    """Each system's values against the ratings, times 100."""
+    gold, rankings = _Ranking(ratings), [_Ranking(values) for values in systems]
+
+    def spearman(times_drawn: Numbers) -> Numbers:
+        gold_ranks, gold_spread = gold.under(times_drawn)
+        weighted = gold_ranks * times_drawn
+        scores = [
+            ratio(np.einsum("ij,ij->j", ranks, weighted), spread * gold_spread, otherwise=np.nan)
+            for ranks, spread in (ranking.under(times_drawn) for ranking in rankings)
+        ]
+        return 100 * np.clip(scores, -1, 1)
+
+    return resampled(spearman, groups, seed)
 
 
 class _Ranking:
