@@ -25,13 +25,14 @@ CELL = 96
 
 # Each is an emoji, a word, and the number of the word's noun sense that the emoji shows.
 TRAIN = """
-🔑key1 🎹key15 💍ring8 🦃turkey1 💅nail1 🔌plug5 🥝kiwi3 🪚saw2 ⚖scale7 🐏ram5 👢boot1 🪭fan1 ⭐star5 🔨hammer2
-⚓anchor1 🔔bell1 🥁drum1 🌹rose1 🍋lemon1 🍒cherry3 🦉owl1 🐋whale2 🐌snail1 🐅tiger2 🚀rocket1 ⛺tent1 🕯candle1
-🧲magnet1 🎻violin1 🪜ladder1 🧭compass1 🕷spider1 🐧penguin1 🐸frog1 🐪camel1 🍑peach3 🧅onion1 🔧wrench3
-🎺trumpet1 🧤glove2
+🔑key1 🎹key15 💍ring8 🦃turkey1 💅nail1 🔌plug5 🥝kiwi3 🪚saw2 ⚖scale7 🐏ram5 👢boot1 🪭fan1 ⭐star5
+🔨hammer2 ⚓anchor1 🔔bell1 🥁drum1 🌹rose1 🍋lemon1 🍒cherry3 🦉owl1 🐋whale2 🐌snail1 🐅tiger2
+🚀rocket1 ⛺tent1 🕯candle1 🧲magnet1 🎻violin1 🪜ladder1 🧭compass1 🕷spider1 🐧penguin1 🐸frog1
+🐪camel1 🍑peach3 🧅onion1 🔧wrench3 🎺trumpet1 🧤glove2
 """
 VALIDATION = """
-🐔chicken2 🍗chicken1 🧦sock1 🌉bridge1 🏰castle2 🌋volcano2 🌈rainbow1 🌵cactus1 🐢turtle2 🦈shark1 🦀crab1 🐝bee1
+🐔chicken2 🍗chicken1 🧦sock1 🌉bridge1 🏰castle2 🌋volcano2 🌈rainbow1 🌵cactus1 🐢turtle2 🦈shark1
+🦀crab1 🐝bee1
 """
 # With the example's answer, which is model-written. Three define the wrong sense on purpose.
 TEST = {
@@ -131,9 +132,9 @@ def write_demo(folder: Path, task: str, description: str, splits: dict[str, Spli
     write_benchmark(folder, described, splits)
     card = (
         f"# {task}-demo\n\n{description}\n\n"
-        "It is for trying the tools, and is too small to rank systems. The definitions are WordNet 3.0's, and\n"
-        "the pictures were drawn with Noto Color Emoji. Each emoji's sense is model-labelled, and no person\n"
-        "checked it.\n"
+        "It is for trying the tools, and is too small to rank systems. The definitions are WordNet 3.0's, "
+        "and\nthe pictures were drawn with Noto Color Emoji. Each emoji's sense is model-labelled, and no "
+        "person\nchecked it.\n"
     )
     write_atomically(folder / DATA_CARD, card)
 

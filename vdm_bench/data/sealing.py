@@ -52,10 +52,6 @@ class Key:
         """A secret that only this key gives, and that tells nothing of the key."""
         return hmac.digest(str(self._identities[0]).encode(), label.encode(), "sha256")
 
-    def stamp(self, text: str) -> str:
-        """Proof that the key's holder wrote `text`. Sealing is none: it takes only the public half."""
-        return hmac.new(str(self._identities[0]).encode(), text.encode(), "sha256").hexdigest()
-
     def open(self, sealed: bytes, source: object) -> bytes:
         try:
             content: bytes = pyrage.decrypt(sealed, self._identities)

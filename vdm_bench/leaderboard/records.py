@@ -62,7 +62,7 @@ class RecordStore:
         ):
             logger.warning("%s cannot be read, so the entry is scored again.", path)
             return None
-        is_stamped = self.key is None or document["stamp"] == self.key.stamp(checksum)
+        is_stamped = self.key is None or document["stamp"] == self._stamp(checksum)
         return (
             record
             if is_stamped and document["checksum"] == checksum and record.fingerprint == fingerprint
@@ -71,7 +71,7 @@ class RecordStore:
 
     def save(self, entry: Entry, record: Record) -> None:
         checksum = _checksum(vars(record))
-        stamp = None if self.key is None else self.key.stamp(checksum)
+        stamp = self._stamp(checksum)
         document = {
             "format_version": FORMAT_VERSION,
             "checksum": checksum,
@@ -83,6 +83,10 @@ class RecordStore:
             write_atomically(entry.file(SEALED_STATISTICS), self.key.seal(packed))
         else:
             write_atomically(entry.file(STATISTICS), packed)
+
+    def _stamp(self, checksum: str) -> str | None:
+        # Sealing proves nothing of the writer: it takes only the key's public half.
+        return None if self.key is None else self.key.derive(f"statistics {checksum}").hex()
 
     def publish(self, entry: Entry, record: Record | None) -> bool:
         """Make the entry's public files say what the record says. True if that changed any."""

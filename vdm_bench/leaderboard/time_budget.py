@@ -1,7 +1,7 @@
 """Stops work before a deadline."""
 
 import math
-import time
+from time import monotonic
 
 
 class OutOfTimeError(Exception):
@@ -12,12 +12,12 @@ class TimeBudget:
     """The next step is taken to be as long as the longest so far."""
 
     def __init__(self, seconds: float | None) -> None:
-        self._last_check = time.monotonic()
+        self._last_check = monotonic()
         self._deadline = math.inf if seconds is None else self._last_check + seconds
         self._longest_step = 0.0
 
     def check(self) -> None:
-        now = time.monotonic()
+        now = monotonic()
         self._longest_step = max(self._longest_step, now - self._last_check)
         self._last_check = now
         if now + self._longest_step >= self._deadline:

@@ -148,7 +148,7 @@ class _BoardUpdate:
             self._standings[entry.name] |= described
             if is_flagged:
                 logger.warning(
-                    "%s is flagged: it is in the closed track, and reproduces unseen definitions word for word.",
+                    "%s is flagged: in the closed track, it gives unseen definitions word for word.",
                     entry.folder,
                 )
         for track in TRACKS:

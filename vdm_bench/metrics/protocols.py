@@ -1,6 +1,6 @@
 """The registry of metrics, and the two protocols."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from vdm_bench.errors import UsageError, unknown_name
 from vdm_bench.metrics.base import Metric
@@ -52,3 +52,8 @@ def choose_metrics(
                 f"The {protocol} protocol has {', '.join(own + diagnostic)}."
             )
     return named_metrics([metric.key for metric in chosen] + (diagnostic if diagnostics else []))
+
+
+def primary_metric(scored: Collection[str], preferred: str | None = None) -> str:
+    """The metric that orders a table: the preferred one, else BERTScore, else the first that was scored."""
+    return next(key for key in (preferred, BertScore.key, *scored) if key is not None and key in scored)

@@ -1,0 +1,145 @@
+"""A board's stored results, read for display. Nothing here needs the gold."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from vdm_bench.errors import InvalidInputError, invalid
+from vdm_bench.formats.json_files import read_json
+from vdm_bench.formats.schema import check_document, read_document
+from vdm_bench.leaderboard.boards import STANDINGS, Board
+from vdm_bench.leaderboard.entries import RESULT_FILES, SUBMISSION, Entry
+from vdm_bench.metrics.protocols import primary_metric
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One entry. It holds results only if they are of the predictions that it has now."""
+
+    name: str
+    entry: Entry
+    submission: dict[str, Any]
+    results: dict[str, dict[str, Any]]
+    """By protocol."""
+    standing: dict[str, Any]
+
+    @property
+    def badges(self) -> list[str]:
+        marks = {
+            "blind": self.submission.get("blind"),
+            "small run": self.submission.get("small_run"),
+            "flagged": self.standing.get("recites"),
+            "pending": self.standing.get("status") == "pending" or not self.results,
+        }
+        return [mark for mark, applies in marks.items() if applies]
+
+    @property
+    def signatures(self) -> list[str]:
+        scores = [score for result in self.results.values() for score in result["scores"].values()]
+        return list(dict.fromkeys(score["signature"] for score in scores))
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        links = self.submission.get("links", [])
+        return (
+            [(label or url, url) for label, url in links.items()]
+            if isinstance(links, dict)
+            else [(url, url) for url in links]
+        )
+
+
+@dataclass(frozen=True)
+class Row:
+    listing: Listing
+    scores: dict[str, dict[str, Any]]
+    ranks: Sequence[int] | None
+    track_ranks: Sequence[int] | None
+
+
+@dataclass
+class View:
+    """One table of a board: entries whose scores share their gold and signatures, and the others apart."""
+
+    page: str
+    title: str
+    columns: list[str] = field(default_factory=list)
+    primary: str = ""
+    signatures: dict[str, str] = field(default_factory=dict)
+    rows: list[Row] = field(default_factory=list)
+    unranked: list[tuple[Listing, str]] = field(default_factory=list)
+
+
+def read_listings(board: Board) -> tuple[list[Listing], dict[str, str]]:
+    """The entries that can be shown, and the signatures under which the board was last ranked."""
+    path = board.file(STANDINGS)
+    standings = read_document(path, "standings") if path.exists() else {"entries": {}, "signatures": {}}
+    listings = []
+    for entry in board.entries():
+        standing = standings["entries"].get(entry.name, {})
+        try:
+            if standing.get("status") != "refused":
+                listings.append(_listing(board, entry, standing))
+        except InvalidInputError as error:
+            logger.warning("An entry is left off the site. %s", error)
+    return listings, standings["signatures"]
+
+
+def _listing(board: Board, entry: Entry, standing: dict[str, Any]) -> Listing:
+    if entry.submission["name"] != entry.name:
+        raise invalid(entry.file(SUBMISSION), "the name is not its folder's", "Make them equal")
+    is_as_written = standing.get("results_digest") == entry.results_digest()
+    if "results_digest" in standing and not is_as_written:
+        logger.warning("The results in %s were edited. Run: vdm-bench leaderboard update", entry.folder)
+        return Listing(entry.name, entry, entry.submission, {}, {})
+    results = {}
+    for protocol, name in RESULT_FILES.items():
+        if (path := entry.file(name)).exists():
+            result = read_json(path)
+            # Checking every slice of what `update` vouches for would take most of a large site's time.
+            checked = result | {"slices": []} if is_as_written and "slices" in result else result
+            check_document(checked, "vector-result" if board.holds_vectors else "result", path)
+            if result.get("entry_digest") == entry.digest:
+                results[protocol] = result
+    return Listing(entry.name, entry, entry.submission, results, standing if results else {})
+
+
+def fill_view(
+    view: View,
+    listings: Sequence[Listing],
+    protocol: str,
+    keys: Sequence[str],
+    ranked_signatures: dict[str, str],
+    preferred: str | None,
+) -> View:
+    scores_of = {listing.name: _scores(listing, protocol) for listing in listings}
+    for key in keys:
+        seen = Counter(scores[key]["signature"] for scores in scores_of.values() if key in scores)
+        if seen:
+            view.signatures[key] = ranked_signatures.get(key) or seen.most_common(1)[0][0]
+    view.columns = list(view.signatures)
+    view.primary = primary_metric(view.columns, preferred) if view.columns else ""
+    for listing in listings:
+        own = {key: score for key, score in scores_of[listing.name].items() if key in view.signatures}
+        # A signature names the gold's digest too.
+        alike = {key: score for key, score in own.items() if score["signature"] == view.signatures[key]}
+        if view.primary in alike:
+            ranks = [listing.standing.get(kind, {}).get(view.primary) for kind in ("ranks", "track_ranks")]
+            view.rows.append(Row(listing, alike, *ranks))
+        elif view.primary in own:
+            view.unranked.append((listing, "Scored on other gold, or under another signature."))
+        else:
+            view.unranked.append((listing, "Waiting to be scored."))
+    view.rows.sort(key=lambda row: (-(row.scores[view.primary]["value"] or 0), row.listing.name))
+    return view
+
+
+def _scores(listing: Listing, protocol: str) -> dict[str, dict[str, Any]]:
+    """The diagnostics are stored once, and go with either protocol."""
+    if protocol not in listing.results:
+        return {}
+    scores: dict[str, dict[str, Any]] = listing.results.get("standard", {}).get("scores", {})
+    return scores | dict(listing.results[protocol]["scores"])

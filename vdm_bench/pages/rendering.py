@@ -1,0 +1,95 @@
+"""Templates and Markdown. Everything that reaches a page through them is escaped."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from vdm_bench.evaluation.comparison import rank_text
+from vdm_bench.formats.tables import shown
+from vdm_bench.metrics.protocols import METRICS
+
+FOLDER = Path(__file__).parent
+STATIC = FOLDER / "static"
+_VECTOR_LABELS = {
+    "wordsim353": "WordSim353",
+    "men": "MEN",
+    "simlex999": "SimLex-999",
+    "semsim": "SemSim",
+    "vissim": "VisSim",
+}
+
+
+def label_of(key: str) -> str:
+    """A heading for a metric, a set of word ratings or a slice."""
+    if key in METRICS:
+        return METRICS[key].label
+    return _VECTOR_LABELS.get(key) or key.removeprefix("norms_").replace("_", " ").capitalize()
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    note: str = ""
+    track: str = ""
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Holds zero and every bar, since BERTScore can be negative."""
+
+    start: float
+    end: float
+
+    @classmethod
+    def of(cls, bars: Sequence[Bar]) -> "Axis":
+        numbers = [number for bar in bars for number in (bar.value, bar.low, bar.high) if number is not None]
+        return cls(min([0.0, *numbers]), max([1.0, *numbers]))
+
+    def span(self, first: float, second: float) -> str:
+        """CSS that places a mark between two values."""
+        left, width = min(first, second) - self.start, abs(second - first)
+        scale = 100 / (self.end - self.start)
+        return f"left:{left * scale:.1f}%;width:{width * scale:.1f}%"
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([FOLDER / "templates", STATIC]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {"shown": shown, "label": label_of, "rank": rank_text, "markdown": markdown}
+    environment.globals |= {"axis_of": Axis.of}
+    return environment
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # noqa: N802
+        return re.match(r"https?://|[\w./#-]+$", url, re.IGNORECASE) is not None and not url.startswith("//")
+
+
+def markdown(text: str) -> Markup:
+    """No raw HTML, no picture, which would be a request, and no link but http, https or a relative one."""
+    html = _Markdown("commonmark", {"html": False}).enable("table").disable("image").render(text)
+    # What scrolls must be reachable by keyboard, and a header cell must not be empty.
+    html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>')
+    html = html.replace("</table>", "</table></div>").replace("<pre>", '<pre tabindex="0">')
+    return Markup(html.replace("<th></th>", "<td></td>"))

@@ -1,0 +1,104 @@
+"""Builds the static site from the repository alone."""
+
+import logging
+import re
+import shutil
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from vdm_bench.data.benchmark import Benchmark
+from vdm_bench.data.catalog import DEMO_FOLDER
+from vdm_bench.errors import invalid
+from vdm_bench.evaluation.target import BenchmarkLike
+from vdm_bench.formats.schema import read_document
+from vdm_bench.formats.text import read_text
+from vdm_bench.leaderboard.boards import SUBMISSIONS, find_boards
+from vdm_bench.leaderboard.entries import TRACKS
+from vdm_bench.leaderboard.entry_checks import joined
+from vdm_bench.pages.board_pages import BoardPages, Example, download_name
+from vdm_bench.pages.rendering import FOLDER, STATIC, render
+from vdm_bench.pages.thumbnails import thumbnail
+from vdm_bench.support.atomic import staged_folder
+
+logger = logging.getLogger(__name__)
+
+MARKER = ".vdm-bench-site"
+ASSETS = ("style.css", "board.js", "icon.svg")
+PROSE_ORDER = ("rules", "metrics", "official", "cite")
+
+
+def build_site(out: Path, submissions: Path = SUBMISSIONS, benchmark: BenchmarkLike | None = None) -> None:
+    """Replace `out`, if it is an earlier site. Settings and prose come from `site/` beside `submissions`."""
+    if out.exists() and not (out / MARKER).exists() and (out.is_file() or any(out.iterdir())):
+        raise invalid(out, "it holds something other than an earlier site", "Name a new or empty folder")
+    boards, faults = find_boards(submissions, benchmark)
+    if faults:
+        raise joined(faults)
+    shown = sorted(map(BoardPages, boards), key=lambda each: (not each.listings, each.board.holds_vectors))
+    with staged_folder(out, replace=True) as draft:
+        for name, text in _files(shown, submissions.parent / "site"):
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_text(text, encoding="utf-8", newline="\n")
+        for name in ASSETS:
+            shutil.copyfile(STATIC / name, draft / name)
+        (draft / MARKER).touch()
+
+
+def _files(boards: list[BoardPages], settings_folder: Path) -> Iterator[tuple[str, str]]:
+    path = settings_folder / "site.json"
+    settings = read_document(path, "site") if path.exists() else {}
+    prose = _prose_pages(settings_folder)
+    common = {
+        "site_title": settings.get("title", "Visual Definition Modeling"),
+        "repository": settings.get("repository"),
+        "version": version("vdm-bench"),
+        "navigation": {f"{name}.html": _short_title(name) for name in prose if name != "official"},
+        "tracks": TRACKS,
+    }
+
+    def page(name: str, template: str, **context: Any) -> tuple[str, str]:
+        return name, render(template, root="../" * name.count("/"), here=name, **common, **context)
+
+    yield page("index.html", "home.html", boards=boards, **_showcase())
+    for name, text in prose.items():
+        yield page(f"{name}.html", "prose.html", title=_title(text, name), text=text)
+    for board in boards:
+        folder = f"boards/{board.name}"
+        for view in board.views:
+            context = {"board": board, "view": view, "download": download_name(view)}
+            yield page(f"{folder}/{view.page}.html", "board.html", **context)
+        if board.data_card is not None:
+            yield page(f"{folder}/data.html", "prose.html", title=board.name, text=board.data_card)
+        for listing in board.listings:
+            yield page(f"{folder}/entries/{listing.name}.html", "entry.html", board=board, listing=listing)
+        yield from ((f"{folder}/{name}", text) for name, text in board.downloads())
+
+
+def _prose_pages(settings_folder: Path) -> dict[str, str]:
+    """The shipped pages. A Markdown file in the settings folder replaces one, or adds one."""
+    paths = {name: FOLDER / "prose" / f"{name}.md" for name in PROSE_ORDER}
+    paths |= {
+        path.stem: path for path in sorted(settings_folder.glob("*.md")) if re.fullmatch("[a-z-]+", path.stem)
+    }
+    return {name: read_text(path) for name, path in paths.items() if name != "index"}
+
+
+def _short_title(name: str) -> str:
+    return name.replace("-", " ").capitalize()
+
+
+def _title(text: str, name: str) -> str:
+    heading = re.match(r"\s*# (.+)", text)
+    return heading[1].strip() if heading else _short_title(name)
+
+
+def _showcase() -> dict[str, Any]:
+    """The home page's pictures: one word in two senses, and one boxed object."""
+    words, objects = (
+        Benchmark(DEMO_FOLDER / f"{task}-demo").labelled("test") for task in ("demeter", "dionysus")
+    )
+    chosen = [each for each in words if each.word == "bat"]
+    chosen.append(next(each for each in objects if "striped" in (each.definition or "")))
+    return {"showcase": [Example(each, thumbnail(each.images[0], 192)) for each in chosen]}

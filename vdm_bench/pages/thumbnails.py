@@ -1,0 +1,55 @@
+"""Small copies of pictures, for a page that must hold them itself."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image
+
+from vdm_bench.support.progress import progress_bar
+
+# Many pictures get the smaller side, so that more of them fit.
+SIDE_FOR_FEW, SIDE_FOR_MANY, FEW = 240, 120, 600
+QUALITY = 55
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    uri: str
+    original_size: tuple[int, int]
+
+    def percentages(self, box: Sequence[float]) -> list[float]:
+        """A box's left, top, width and height, as shares of the picture."""
+        return [round(100 * value / side, 1) for value, side in zip(box, self.original_size * 2, strict=True)]
+
+
+def thumbnails(paths: Sequence[Path], budget_bytes: int) -> dict[Path, Thumbnail]:
+    """Those of the first pictures that fit the budget. Unreadable ones are left out."""
+    present = [path for path in dict.fromkeys(paths) if path.is_file()]
+    side = SIDE_FOR_FEW if len(present) <= FEW else SIDE_FOR_MANY
+    made = {}
+    with progress_bar("Thumbnails", len(present), "picture") as progress:
+        for path in present:
+            if (found := thumbnail(path, side)) is not None:
+                budget_bytes -= len(found.uri)
+                if budget_bytes < 0:
+                    break
+                made[path] = found
+            progress.update()
+    return made
+
+
+def thumbnail(path: Path, side: int) -> Thumbnail | None:
+    stream = io.BytesIO()
+    try:
+        with Image.open(path) as picture:
+            size = picture.size
+            picture.thumbnail((side, side))
+            picture.convert("RGBA" if picture.has_transparency_data else "RGB").save(
+                stream, "WEBP", quality=QUALITY
+            )
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return None
+    return Thumbnail("data:image/webp;base64," + base64.b64encode(stream.getvalue()).decode(), size)
