@@ -126,10 +126,11 @@ def bertscore(bench: Bench) -> None:
     show("The same file again", bench.ours("score", bench.predictions, *BERTSCORE), peer_seconds)
     warm = bench.ours("score", bench.shifted(1), *BERTSCORE, "--json")
     show("New predictions, gold cached", warm, peer_seconds)
-    for work, file, exact in (("nothing", bench.predictions, cold), ("gold", bench.shifted(1), warm)):
+    # The first run caches the gold's bfloat16 embeddings.
+    for file, exact in ((bench.predictions, cold), (bench.shifted(1), warm)):
         fast = bench.ours("score", file, *BERTSCORE, "--json", "--fast")
-        show(f"--fast, {work} cached", fast, peer_seconds)
-        print(f"  gap to full precision: {value(fast, 'bertscore') - value(exact, 'bertscore'):+.4f}")
+        print(f"  --fast less full precision: {value(fast, 'bertscore') - value(exact, 'bertscore'):+.4f}")
+    show("New predictions, gold cached, --fast", fast, peer_seconds)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 import json
 import logging
+import os
 import shutil
 import sys
 from dataclasses import dataclass
@@ -12,6 +13,9 @@ from vdm_bench.cli.main import main
 from vdm_bench.cli.running import LOGGERS
 from vdm_bench.data.official import import_official
 from vdm_bench.lexicon.wordnet import ARCHIVE
+
+# As the commands do, before torch is loaded.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 settings.register_profile(
     "seeded",
@@ -49,7 +53,7 @@ class Outcome:
 
 @pytest.fixture
 def cli(capsys, monkeypatch):
-    """Runs `vdm-bench`, or another `main`, in this process. An error that would be a traceback fails the test."""
+    """Runs `vdm-bench`, or another `main`, in this process. A traceback fails the test."""
 
     def run(*arguments, main=main):
         monkeypatch.setattr(sys, "argv", ["vdm-bench", *map(str, arguments)])

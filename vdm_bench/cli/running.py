@@ -3,6 +3,7 @@
 import gc
 import io
 import logging
+import os
 import sys
 
 import typer
@@ -29,6 +30,8 @@ class _StandardErrorHandler(logging.Handler):
 def run(app: typer.Typer, program: str) -> None:
     # Commands build many small objects that stay alive, which the default would sweep again and again.
     gc.set_threshold(100_000)
+    # By default torch's threads spin while they wait, which is several times slower on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     for logger in map(logging.getLogger, LOGGERS):
         logger.setLevel(logging.INFO)
         logger.handlers = [_StandardErrorHandler()]
