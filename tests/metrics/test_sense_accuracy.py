@@ -1,0 +1,64 @@
+import pytest
+import sacrebleu
+
+from tests.helpers import EXAMPLES, read_definitions, write_lines
+from vdm_bench import load_benchmark, score
+from vdm_bench.formats.text import normalise
+
+RODENT = "any of numerous small rodents typically resembling diminutive rats"
+DEVICE = "a hand-operated electronic device that controls the coordinates of a cursor"
+
+
+def verdicts(predictions, records):
+    result = score(predictions, gold=write_lines("gold.jsonl", records), metrics="sense_accuracy")
+    return result.scores["sense_accuracy"], [row["sense_accuracy"] for row in result.per_instance()]
+
+
+def test_a_fluent_definition_of_the_wrong_sense_is_a_miss():
+    records = [{"id": id, "definition": DEVICE, "concept": "n03793489"} for id in "abc"]
+    records.append({"id": "d", "definition": "a board with wheels", "concept": "n04363559"})
+    found, each = verdicts(
+        {"a": "An electronic device for a cursor.", "b": RODENT, "c": "", "d": "x"}, records
+    )
+    # "surfboard" has a verb sense too, so all four have rivals.
+    assert each[:3] == [100, 0, 0]
+    assert found.covered == 4
+
+
+def test_an_instance_without_rivals_does_not_count():
+    records = [
+        {"id": "a", "definition": DEVICE, "concept": "n03793489"},
+        {"id": "b", "definition": "any of several fleet black-and-white striped African equines"},
+    ]
+    found, each = verdicts({"a": DEVICE, "b": "wrong"}, records)
+    assert (found.value, found.covered, each) == (100, 1, [100, None])
+
+
+def test_with_no_rivals_at_all_there_is_no_score():
+    found, _ = verdicts({"a": "x"}, [{"id": "a", "definition": "not in any dictionary"}])
+    assert (found.value, found.low, found.covered) == (None, None, 0)
+
+
+def test_on_dionysus_the_other_gold_definitions_are_rivals_and_a_tie_is_a_miss():
+    records = [{"id": f"img+img.1.{n}", "definition": text} for n, text in enumerate(["ab", "ac", "ab"])]
+    _, each = verdicts({"img+img.1.0": "a", "img+img.1.1": "c", "img+img.1.2": "c"}, records)
+    assert each == [0, 100, 0]
+
+
+def test_the_demo_agrees_with_sacrebleu_over_nltks_senses_of_each_word(nltk_wordnet):
+    benchmark, predictions = load_benchmark("demeter-demo"), read_definitions(EXAMPLES / "demeter-demo.jsonl")
+    hits = []
+    for instance in benchmark.labelled("test"):
+        gold, prediction = normalise(instance.definition), normalise(predictions[instance.id])
+        senses = [lemma.synset() for lemma in nltk_wordnet.lemmas(instance.word)]
+        rivals = {normalise(sense.definition()) for sense in senses} - {gold}
+        nearness = {text: sacrebleu.sentence_chrf(prediction, [text]).score for text in [gold, *rivals]}
+        hits += [all(nearness[gold] > nearness[rival] for rival in rivals)] if rivals else []
+    found = score(predictions, "demeter-demo", metrics="sense_accuracy").scores["sense_accuracy"]
+    assert 0 < sum(hits) < len(hits)
+    assert (found.value, found.covered) == (pytest.approx(100 * sum(hits) / len(hits)), len(hits))
+
+
+def test_exact_match_is_after_normalisation():
+    result = score({"a": "A  Dog.", "b": "a dog!"}, gold={"a": "a dog", "b": "a dog"}, metrics="exact_match")
+    assert result.scores["exact_match"].value == 50
