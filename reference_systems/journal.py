@@ -47,7 +47,7 @@ def _recover(journal: Path) -> dict[str, str]:
     if not journal.exists():
         return {}
     data = journal.read_bytes()
-    whole_lines = data[: data.rfind(b"\n") + 1]
+    whole_lines = data[: max(map(data.rfind, (b"\n", b"\r"))) + 1]
     problems, outputs = Problems(journal), {}
     for line, record in json_lines(decode(whole_lines, journal), problems):
         match record:

@@ -51,13 +51,24 @@ def predict(job: Job, split: str, out: Path | None = None) -> Predicted:
     if store and not job.system.encoder:
         definitions = nearest_definitions(store, matched_examples(job.benchmark, "train", store), examples)
     else:
-        inputs = job.benchmark.gold_digest(split), asdict(job.recipe.generation), job.run.record()
-        journal = job.run.folder / f"{split}.{cache_key(*inputs)[:8]}.journal.jsonl"
-        size = job.micro_batch or BATCH_SIZE
-        definitions = answer_all(journal, examples, size, lambda: _trained_answerer(job, store))
+        definitions = _generated(job, split, store, examples)
     path = out or job.run.predictions_path(split)
     write_atomically(path, format_predictions(definitions))
     return Predicted(path, unmatched)
+
+
+def _generated(job: Job, split: str, store: FeatureStore | None, examples: list[Example]) -> dict[str, str]:
+    inputs = job.benchmark.gold_digest(split), asdict(job.recipe.generation), job.run.record()
+    journal = job.run.folder / f"{split}.{cache_key(*inputs)[:8]}.journal.jsonl"
+
+    def seen(example: Example) -> str | None:
+        """A blind system sees only the word, and so is asked once for each."""
+        return example.word if store is None else example.id
+
+    asked = {seen(example): example for example in examples}
+    size = job.micro_batch or BATCH_SIZE
+    answers = answer_all(journal, list(asked.values()), size, lambda: _trained_answerer(job, store))
+    return {example.id: answers[asked[seen(example)].id] for example in examples}
 
 
 def _require_finished_run(job: Job) -> None:

@@ -3,7 +3,7 @@
 import json
 import math
 import tomllib
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, cast
 
@@ -51,6 +51,7 @@ class Generation:
     repetition_penalty: float
     no_repeat_ngram: int
     length_penalty: float
+    early_stopping: bool
     max_length: int
 
 
@@ -61,9 +62,6 @@ class Recipe:
     needs_published_weights: bool
     training: Training
     generation: Generation
-
-    def settings(self) -> dict[str, Any]:
-        return asdict(self.training) | asdict(self.generation)
 
 
 def built_in_recipes() -> dict[str, Path]:

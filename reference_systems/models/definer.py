@@ -69,7 +69,7 @@ class Definer(nn.Module):
     def generate(self, batch: Batch, settings: Generation) -> list[list[int]]:
         memory, memory_mask = self.encode(batch)
         config = self.bart.config
-        beam_settings = {"length_penalty": settings.length_penalty, "early_stopping": True}
+        beam_settings = {"length_penalty": settings.length_penalty, "early_stopping": settings.early_stopping}
         search = GenerationConfig(
             num_beams=settings.beams,
             do_sample=False,

@@ -102,6 +102,7 @@ class Asking:
             "model": self._short_name if Path(self.model).exists() else self.model,
             "revision": facts.get("revision"),
             "parameters": facts.get("parameters"),
+            "small_run": self.benchmark.kind in ("sample", "demo"),
             "notes": notes,
         }
 
