@@ -1,0 +1,179 @@
+"""The networks' sizes and layouts, against the figures of the authors' code."""
+
+import math
+from dataclasses import replace
+
+import pytest
+import torch
+
+from reference_systems.features.views import examples_of
+from reference_systems.models.building import build_network, freeze
+from reference_systems.models.shapes import SHAPES
+from reference_systems.models.vl_bert import VlBert, box_waves
+from reference_systems.recipe import load_recipe
+from reference_systems.systems import BASELINES, SYSTEMS
+from reference_systems.training.batches import Batcher, Shown
+from reference_systems.training.preparing import vocabularies_of_words
+from tests.reference_systems.toys import prepared, toy_job
+
+pytestmark = pytest.mark.usefixtures("one_thread")
+
+NAMES = [system.name for system in BASELINES]
+COUNTS_OF_THE_AUTHORS_CODE = {
+    "vl-bert-r": 169_546_496,
+    "lxmert-r": 265_436_928,
+    "vl-bert-b": 208_150_016,
+    "lxmert-b": 304_040_448,
+    "vebart-fr": 140_994_048,
+    "vebart-lx": 140_011_008 + 207_936_768,
+    "vebart-fr-blind": 139_420_416,
+}
+
+
+def full_size(name, **settings):
+    training = load_recipe("paper", name, "dionysus", **settings).training
+    with torch.device("meta"):
+        return build_network(SYSTEMS[name], training, 0 if SYSTEMS[name].is_blind else 2048), training
+
+
+def trained_count(network):
+    return sum(parameter.numel() for parameter in network.parameters() if parameter.requires_grad)
+
+
+@pytest.mark.parametrize(("name", "count"), COUNTS_OF_THE_AUTHORS_CODE.items())
+def test_full_size_parameter_counts(name, count):
+    assert full_size(name)[0].parameter_count() == SYSTEMS[name].parameters == count
+
+
+def test_vebart_lx_trains_only_bart_and_the_projection():
+    network, _ = full_size("vebart-lx")
+    assert trained_count(network) == 140_011_008
+    assert network.train().bart.training
+    assert not network.lxmert.training
+
+
+def test_freezing_takes_the_words_and_the_low_layers_but_never_random_weights():
+    network, training = full_size("vebart-fr", freeze_words=True, frozen_encoder_layers=2)
+    freeze(network, training, pretrained=())
+    assert trained_count(network) == 140_994_048
+    freeze(network, training, [name for name, _ in network.named_parameters() if name.startswith("bart.")])
+    layer = 4 * (768 * 768 + 768) + 2 * 768 * 3072 + 3072 + 768 + 4 * 768
+    assert trained_count(network) == 140_994_048 - 50_265 * 768 - 2 * layer
+
+
+def network_and_shown(folder, name, task, **settings):
+    lesson = prepared(toy_job(folder, name, task, **settings))
+    return lesson.network.eval(), lesson.batcher, [Shown.first(example) for example in lesson.train]
+
+
+def test_vebart_reads_the_authors_sequence_of_50_positions(tmp_path):
+    network, batcher, shown = network_and_shown(
+        tmp_path, "vebart-fr", "dionysus", features="pixels", regions=36
+    )
+    batch, encoder, seen = batcher(shown[1:2]), network.bart.model.encoder, {}
+    encoder.register_forward_pre_hook(lambda _, __, given: seen.update(given), with_kwargs=True)
+    network.encode(batch)
+    regions = network.projection(network.scaler(batch["features"]))[0]
+    words = encoder.embed_tokens(batch["text"][0])
+    start, through_opening_tag, closing_tag, end = words[:1], words[1:8], words[8:11], words[11:]
+    expected = torch.cat([start, regions, end, through_opening_tag, regions[35:], closing_tag, end])
+    assert len(expected) == 50
+    torch.testing.assert_close(seen["inputs_embeds"][0], expected)
+
+
+@pytest.mark.parametrize("name", ["vl-bert-r", "lxmert-b"])
+def test_only_the_decoder_of_a_vision_language_system_is_told_the_target(tmp_path, name):
+    network, batcher, shown = network_and_shown(tmp_path, name, "dionysus")
+    batch = batcher(shown[:2])
+    (left, right), mask = network.encode(batch)
+    assert mask.all()
+    assert len(left) == 2 + 1 + batch["text"].shape[1]
+    torch.testing.assert_close(left[:2], right[:2])
+    torch.testing.assert_close(left[3:], right[3:])
+    assert torch.equal(left[2], left[0])
+    assert torch.equal(right[2], right[1])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_padding_changes_no_loss(tmp_path, name):
+    network, batcher, shown = network_and_shown(tmp_path, name, "demeter")
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter, std=0.5)
+    batch = batcher(shown)
+    assert not batch["text_mask"].all()
+    alone = torch.cat([network(**batcher([item]))["example_losses"] for item in shown])
+    torch.testing.assert_close(network(**batch)["example_losses"], alone, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize(("name", "start", "end"), [("vebart-fr", 0, 2), ("lxmert-r", 101, 102)])
+def test_the_loss_is_transformers_own_from_the_authors_start_token(tmp_path, name, start, end):
+    network, batcher, shown = network_and_shown(tmp_path, name, "demeter")
+    batch = batcher(shown[:1])
+    labels, (memory, _) = batch["labels"], network.encode(batch)
+    assert labels[0, -1] == end
+    inputs = torch.cat([torch.tensor([[start]]), labels[:, :-1]], dim=1)
+    expected = network.bart(encoder_outputs=(memory,), decoder_input_ids=inputs, labels=labels).loss
+    torch.testing.assert_close(network(**batch)["loss"], expected)
+
+
+def test_the_blind_control_gets_nothing_of_the_picture(tmp_path):
+    job = toy_job(tmp_path, "vebart-fr-blind")
+    examples = examples_of(job.benchmark, "train", job.open_store(), labelled=True)
+    batcher = Batcher(
+        job.system, job.recipe.training, vocabularies_of_words(job.system, "tiny", examples), None
+    )
+    assert set(batcher([Shown.first(examples[0])])) == {"text", "text_mask", "labels"}
+
+
+def test_the_papers_generation_bans_a_repeated_bigram_and_the_small_recipes_does_not(tmp_path):
+    network, batcher, shown = network_and_shown(tmp_path, "vebart-fr", "demeter")
+    network.bart.final_logits_bias[0, 7] = 100
+
+    def generated(recipe):
+        settings = replace(load_recipe(recipe, "vebart-fr", "demeter").generation, max_length=6)
+        return network.generate(batcher(shown[:1]), settings)[0]
+
+    assert generated("small") == [0, 7, 7, 7, 7, 7]
+    pairs = list(zip(tokens := generated("paper"), tokens[1:], strict=False))
+    assert tokens[0] == 0
+    assert len(set(pairs)) == len(pairs)
+
+
+def test_box_waves_follow_the_formula():
+    expected = [
+        wave(value / 1000 ** (i / 256))
+        for value in (30, 55, 40, 70)
+        for wave in (math.sin, math.cos)
+        for i in range(256)
+    ]
+    found = box_waves(torch.tensor([0.1, 0.2, 0.5, 0.9]), 256)
+    torch.testing.assert_close(found, torch.tensor(expected), atol=1e-4, rtol=0)
+
+
+def test_vl_bert_embeddings_equal_their_definition_slot_by_slot():
+    torch.manual_seed(0)
+    embeddings = VlBert(SHAPES["tiny"].vl_bert(0.0), 5, frequencies=2).embeddings
+    for parameter in embeddings.parameters():
+        torch.nn.init.normal_(parameter)
+    text, boxes = torch.tensor([101, 7, 102]), torch.rand(2, 4)
+    seen, blank = torch.rand(5), torch.zeros(5)
+    places, segments = embeddings.position_embeddings.weight, embeddings.token_type_embeddings.weight
+
+    def visual(feature, box):
+        return embeddings.obj_downsample[1](torch.cat([box_waves(box, 2), feature])).relu()
+
+    def region(word, vector, place):
+        return word.weight[0] + embeddings.visual_ln_object(vector) + places[place] + segments[2]
+
+    whole = visual(seen / 2, torch.tensor([0.0, 0, 1, 1]))
+    masked = visual(embeddings.object_mask_visual_embedding.weight[0], boxes[1])
+    slots = [
+        *(embeddings.word_embeddings(text) + embeddings.visual_ln_text(whole) + places[:3] + segments[0]),
+        region(embeddings.object_linguistic_embeddings, visual(seen, boxes[0]), 3),
+        region(embeddings.object_mask_word_embedding, masked, 3),
+        region(embeddings.end_embedding, whole, 4),
+    ]
+    found = embeddings(
+        text[None], torch.ones(1, 3, dtype=torch.bool), torch.stack([seen, blank])[None], boxes[None]
+    )
+    torch.testing.assert_close(found[0], embeddings.LayerNorm(torch.stack(slots)))

@@ -1,0 +1,301 @@
+"""`vdm-baselines prompt`, against a loopback server and a tiny model with random weights."""
+
+import base64
+import io
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+import torch
+from PIL import Image
+from tokenizers import Tokenizer, models, pre_tokenizers
+from transformers import (
+    Idefics3Config,
+    Idefics3ForConditionalGeneration,
+    Idefics3ImageProcessorPil,
+    Idefics3Processor,
+    PreTrainedTokenizerFast,
+)
+
+from reference_systems.prompting import endpoint, local_model
+from reference_systems.prompting.conversation import draw_box
+from reference_systems.prompting.prompt import PROMPT_FOLDER, definition_in, load_prompt
+from tests.helpers import REPOSITORY, read_definitions, read_lines
+from tests.reference_systems.toys import COLOURS, picture_toy, target_toy
+from vdm_bench.errors import InvalidInputError
+from vdm_bench.formats.json_files import read_json
+
+pytestmark = pytest.mark.usefixtures("one_thread")
+
+RED, WHITE = (255, 0, 0), (255, 255, 255)
+
+
+def picture_in(message):
+    url = message["content"][0]["image_url"]["url"]
+    return Image.open(io.BytesIO(base64.b64decode(url.removeprefix("data:image/jpeg;base64,"))))
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Defines the colour of the square that has the red box, or of the only square."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        with self.server.lock:
+            self.server.requests.append((self.path, self.headers["Authorization"], request))
+            scripted = self.server.script.pop(0) if self.server.script else None
+        status, body = scripted or (200, self.completion(picture_in(request["messages"][-1])))
+        self.send_response(status)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def completion(self, picture):
+        boxed = 150 if picture.width > 100 and picture.getpixel((150, 0))[0] > 240 else 50
+        pixel = picture.getpixel((boxed, 50))
+        definition = list(COLOURS)[pixel.index(max(pixel))]
+        return json.dumps(
+            {"choices": [{"message": {"content": f"**Definition:** {definition}\nMore talk."}}]}
+        )
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(endpoint, "BACKOFF_SECONDS", 0)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.delenv(endpoint.KEY_VARIABLE, raising=False)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.script, server.lock = [], [], threading.Lock()
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def toy(tmp_path):
+    return target_toy(tmp_path / "toy")
+
+
+@pytest.fixture
+def ask(baselines, server, toy):
+    address = f"http://127.0.0.1:{server.server_port}/v1/"
+    return lambda *options: baselines(
+        "prompt", "org/seer", "--benchmark", "toy", "--endpoint", address, *options
+    )
+
+
+def gold_of(benchmark):
+    return {item.id: item.definition for item in benchmark.labelled("test")}
+
+
+def test_an_endpoint_sees_the_red_box_and_becomes_a_scored_entry(ask, server, toy, monkeypatch):
+    monkeypatch.setenv(endpoint.KEY_VARIABLE, "secret-key")
+    outcome = ask("--name", "seer", "--metrics", "rouge_l")
+    assert "rouge_l  100.00" in outcome.out
+    assert read_definitions("submissions/toy/seer/predictions.jsonl") == gold_of(toy)
+    path, authorisation, request = server.requests[0]
+    assert (path, authorisation) == ("/v1/chat/completions", "Bearer secret-key")
+    assert (request["model"], request["temperature"], request["max_tokens"]) == ("org/seer", 0, 64)
+    submission = read_json(Path("submissions/toy/seer/submission.json"))
+    assert (submission["model"], submission["setting"]) == ("org/seer", "zero-shot")
+    assert "127.0.0.1" not in str(submission)
+    assert not [path for path in Path().rglob("*.json*") if b"secret-key" in path.read_bytes()]
+    [raw] = Path("runs/toy").glob("prompt.seer.*/raw.jsonl")
+    assert all(line["output"].endswith("\nMore talk.") for line in read_lines(raw))
+
+
+def test_shots_are_solved_training_instances_and_no_test_gold_is_sent(ask, server):
+    assert ask("--shots", 2, "--limit", 1).code == 0
+    [(_, authorisation, request)] = server.requests
+    messages = request["messages"]
+    assert authorisation is None
+    assert [message["role"] for message in messages] == ["user", "assistant"] * 2 + ["user"]
+    assert messages[1]["content"][0]["text"] in COLOURS
+    [record] = Path("runs/toy").glob("*/asking.json")
+    assert all(id.startswith("train-") for id in read_json(record)["settings"]["shots"])
+
+
+def test_a_later_run_asks_only_what_is_missing_even_after_a_torn_line(ask, server, toy):
+    assert len(read_definitions(ask("--limit", 5).out.strip())) == 5
+    [raw] = Path("runs/toy").glob("*/raw.jsonl")
+    raw.write_bytes(raw.read_bytes()[:-9])
+    assert read_definitions(ask().out.strip()) == gold_of(toy)
+    assert len(server.requests) == 12 + 1
+    assert len(read_lines(raw)) == 12
+
+
+def test_another_prompt_does_not_reuse_the_replies(ask, server):
+    Path("mine.txt").write_bytes("\ufeffDefine it.\r\n\r\n".encode())
+    ask("--limit", 1)
+    ask("--limit", 1, "--prompt", "mine.txt")
+    assert server.requests[1][2]["messages"][0]["content"][1] == {"type": "text", "text": "Define it."}
+
+
+def test_passing_faults_are_retried(ask, server, toy):
+    server.script = [(429, "slow down"), (503, "loading")]
+    assert read_definitions(ask().out.strip()) == gold_of(toy)
+    assert len(server.requests) == 12 + 2
+
+
+def test_one_refusal_loses_no_other_reply_of_its_batch(ask, server):
+    server.script = [(400, "bad picture")]
+    assert ask("--batch-size", 6).code == 1
+    [raw] = Path("runs/toy").glob("*/raw.jsonl")
+    assert len(read_lines(raw)) == 5
+
+
+def test_a_reasoning_model_gets_the_limit_under_its_other_name(ask, server):
+    server.script = [(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")]
+    assert ask("--limit", 1).code == 0
+    assert set(server.requests[1][2]) == {"model", "messages", "max_completion_tokens"}
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "message"),
+    [
+        ([(401, "secret-key is wrong")], 3, "'[the key] is wrong'. Run: export VDM_BENCH_API_KEY"),
+        ([(500, "broken")] * 6, 3, "After 5 retries"),
+        ([(404, "no such model")], 1, "no such model"),
+        ([(307, "")], 1, "answered 307"),
+        ([(200, "<html>")], 1, "not a chat completion"),
+        ([(200, '{"choices": [{"message": {"content": null}}]}')], 0, "1 replies hold no definition"),
+    ],
+)
+def test_a_servers_fault_is_explained(ask, server, monkeypatch, script, code, message):
+    monkeypatch.setenv(endpoint.KEY_VARIABLE, "secret-key")
+    server.script = list(script)
+    outcome = ask("--limit", 1)
+    assert (outcome.code, len(server.requests)) == (code, len(script))
+    assert message in outcome.err
+
+
+def test_a_server_that_hangs_up_is_something_missing(ask, monkeypatch):
+    monkeypatch.setattr(Handler, "do_POST", lambda _: None)
+    outcome = ask("--limit", 1)
+    assert outcome.code == 3
+    assert "cannot be reached" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--name", "seer", "--limit", 3],
+        ["--name", "seer", "--split", "validation"],
+        ["--shots", 1, "--split", "train"],
+        ["--shots", 13],
+        ["--prompt", "demeter-v1"],
+        ["--endpoint", "not-an-address"],
+        ["--out", "toy/test.gold.jsonl"],
+    ],
+)
+def test_wrong_use_sends_nothing(ask, server, options):
+    assert (ask(*options).code, server.requests) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "task", "cause"),
+    [
+        ("Define it.", "demeter", "has no {word}"),
+        ("{word}", "dionysus", "no word"),
+        (" \n", "dionysus", "empty"),
+    ],
+)
+def test_a_prompt_that_does_not_fit_its_task_is_refused(text, task, cause):
+    Path("mine.txt").write_text(text)
+    with pytest.raises(InvalidInputError, match=cause):
+        load_prompt("mine.txt", task)
+
+
+def test_the_released_prompts_stand_in_the_manual_word_for_word():
+    manual = (REPOSITORY / "docs/prompted-models.md").read_text()
+    assert [path.stem for path in PROMPT_FOLDER.iterdir() if path.read_text().strip() not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "definition"),
+    [
+        (" A small bird.\nIt sings.", "A small bird."),
+        ('Here is one:\n\nDefinition: "a  small bird"', "a small bird"),
+        ("<think>a cat?\nno</think>\n**a small bird**", "a small bird"),
+        ("<think>a cat? or else", ""),
+        ('"Bat" means a "club"', '"Bat" means a "club"'),
+        ("a\0bird", "a bird"),
+    ],
+)
+def test_the_definition_is_taken_out_of_a_reply(reply, definition):
+    assert definition_in(reply) == definition
+
+
+def test_the_line_surrounds_the_box_and_stays_on_the_picture():
+    picture = Image.new("RGB", (100, 100), WHITE)
+    draw_box(picture, (10, 0, 20, 200))
+    assert [x for x in range(100) if picture.getpixel((x, 50)) == RED] == [8, 9, 30, 31]
+    assert [y for y in range(100) if picture.getpixel((20, y)) == RED] == [0, 1, 98, 99]
+
+
+def save_tiny_model(folder):
+    special = ["<pad>", "<image>", "<fake_token_around_image>", "<end_of_utterance>", "<global-img>"]
+    words = [*special, "<unk>", "hue", "shade", "tint", "paint", "tone", *map(str, range(50))]
+    tokenizer = Tokenizer(models.WordLevel({word: id for id, word in enumerate(words)}, "<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    template = (
+        "{% for message in messages %}{% for part in message.content %}"
+        "{{ '<image>' if part.type == 'image' else part.text }} {% endfor %}{% endfor %}"
+    )
+    Idefics3Processor(
+        Idefics3ImageProcessorPil(size={"longest_edge": 64}, max_image_size={"longest_edge": 16}),
+        PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>", extra_special_tokens=special),
+        image_seq_len=1,
+        chat_template=template,
+    ).save_pretrained(folder)
+    layers = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = Idefics3Config(
+        vision_config={**layers, "image_size": 16, "patch_size": 8},
+        text_config={**layers, "model_type": "llama", "vocab_size": len(words), "pad_token_id": 0},
+        image_token_id=1,
+        pad_token_id=0,
+    )
+    torch.manual_seed(0)
+    model = Idefics3ForConditionalGeneration(config)
+    for parameter in model.parameters():
+        torch.nn.init.normal_(parameter)
+    model.save_pretrained(folder)
+    return sum(parameter.numel() for parameter in model.parameters())
+
+
+def test_a_transformers_model_replies_alike_in_batches_and_alone(baselines, tmp_path, monkeypatch):
+    monkeypatch.setattr(local_model, "fastest_dtype", lambda _: torch.float32)
+    picture_toy(tmp_path / "toy")
+    parameters = save_tiny_model(tmp_path / "seer")
+    Path("word.txt").write_text("{word}")
+    command = [
+        "prompt",
+        tmp_path / "seer",
+        "--benchmark=toy",
+        "--prompt=word.txt",
+        "--shots=1",
+        "--max-new-tokens=4",
+    ]
+    alone = baselines(*command, "--batch-size=1", "--runs=alone")
+    assert alone.code == 0, alone.err
+    assert baselines(*command, "--name=seer", "--metrics=bleu").code == 0
+    batched = read_definitions("submissions/toy/seer/predictions.jsonl")
+    assert batched == read_definitions(alone.out.strip())
+    assert len(set(batched.values())) > 2
+    assert max(len(text.split()) for text in batched.values()) <= 4
+    submission = read_json(Path("submissions/toy/seer/submission.json"))
+    assert (submission["model"], submission["parameters"], submission["setting"]) == (
+        "seer",
+        parameters,
+        "few-shot",
+    )
+
+
+def test_a_folder_that_holds_no_model_is_named(baselines, toy):
+    outcome = baselines("prompt", "toy", "--benchmark", "toy")
+    assert outcome.code == 1
+    assert "toy: it cannot be loaded" in outcome.err
