@@ -1,0 +1,92 @@
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.helpers import EXAMPLES, read_definitions, write_definitions
+from tests.pages.conftest import HOSTILE, PHONE, assert_accessible
+from vdm_bench import load_benchmark
+
+
+@pytest.fixture
+def report(cli):
+    def write(predictions, *options):
+        file = write_definitions("p.jsonl", predictions)
+        outcome = cli("report", file, "--out", "report.html", "--metrics", "rouge_l", *options)
+        assert outcome.code == 0, outcome.err
+        return Path("report.html").resolve()
+
+    return write
+
+
+def test_search_filters_and_flags_with_predictions_as_text(report, visit):
+    predictions = read_definitions(EXAMPLES / "demeter-demo.jsonl")
+    predictions.update(zip(list(predictions)[:3], [HOSTILE, "", "a kind of"], strict=True))
+    page = visit(report(predictions).as_uri())
+    examples = page.locator("#example-list li")
+    expect(examples).to_have_count(20)
+    expect(page.locator("#flags td")).to_have_text(["1", "0", "1", "0"])
+    page.fill("#search", "HACKED")
+    expect(examples).to_contain_text([HOSTILE])
+    assert page.evaluate("window.hacked") is None
+    page.fill("#search", "")
+    page.select_option("#flag", "cut off")
+    expect(examples).to_contain_text(["a kind of"])
+    page.select_option("#flag", "")
+    page.select_option("#slice", label="Lexicographer class: noun.animal")
+    expect(page.locator("#count")).to_have_text("4 of 20 examples")
+    page.select_option("#slice-metric", "sense_accuracy")
+    expect(page.locator("[data-metric=sense_accuracy]")).to_be_visible()
+    expect(page.locator("[data-metric=rouge_l]")).to_be_hidden()
+
+
+def test_the_box_lies_on_its_object_and_the_commonest_confusion_leads(report, visit):
+    instances = load_benchmark("dionysus-demo").labelled("test")
+    first, other = (
+        instances[0],
+        next(each for each in instances if each.definition != instances[0].definition),
+    )
+    swapped = {
+        each.id: other.definition if each.definition == first.definition else each.definition
+        for each in instances
+    }
+    page = visit(report(swapped).as_uri())
+    expect(page.locator("#confusions + div td")).to_have_text(
+        ["3", first.definition.lower(), other.definition.lower()]
+    )
+    page.fill("#search", first.id)
+    image, box = (page.locator(f"#example-list {tag}") for tag in ("img", "i"))
+    expect(image).to_have_js_property("naturalWidth", 192)
+    frame, drawn = image.bounding_box(), box.bounding_box()
+    found = [drawn["x"] - frame["x"], drawn["y"] - frame["y"], drawn["width"], drawn["height"]]
+    assert [value * 192 / frame["width"] for value in found] == pytest.approx(first.box, abs=1)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"color_scheme": "dark", "viewport": PHONE}], ids=["light", "dark phone"]
+)
+def test_axe_finds_nothing(report, visit, options):
+    assert_accessible(visit(report(read_definitions(EXAMPLES / "dionysus-demo.jsonl")).as_uri(), **options))
+
+
+def test_sealed_gold_stays_out(cli, report, visit, tmp_path):
+    demo = load_benchmark("demeter-demo")
+    folder = shutil.copytree(demo.folder, tmp_path / "hidden")
+    cli("data", "keygen", "--out", "key")
+    cli("data", "seal", folder, "--split", "test", "--key", "key")
+    path = report(dict.fromkeys(demo.ids(), "a thing"), "--benchmark", folder, "--key", "key")
+    assert [item.id for item in demo.gold().items if item.definition[:20] in path.read_text()] == []
+    page = visit(path.as_uri())
+    expect(page.locator("#example-list li")).to_have_count(20)
+    expect(page.locator("#example-list")).not_to_contain_text("ROUGE")
+
+
+def test_long_predictions_for_a_large_split_stay_under_10_mb(report):
+    generator = random.Random(0)
+    gold = write_definitions("gold.jsonl", {f"i{n}": f"thing {n}" for n in range(9074)})
+    predictions = {f"i{n}": generator.randbytes(600).hex() for n in range(9074)}
+    path = report(predictions, "--gold", gold)
+    assert path.stat().st_size < 10_000_000
+    assert "texts are cut at" in path.read_text()
