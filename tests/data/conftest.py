@@ -13,7 +13,7 @@ from vdm_bench.data.official import OFFICIAL
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Serves `files`. A request first uses up one of its path's `faults`: a status, or a length to stop at."""
+    """Serves `files`. A request uses up one of its path's `faults`: a status, or a length to stop at."""
 
     def do_GET(self):
         server = self.server

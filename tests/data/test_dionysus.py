@@ -175,7 +175,8 @@ def test_a_users_own_categories(build):
         "cell phone": ("a hand-held mobile radiotelephone ", "n02992529"),
         "dog": ("a <good> friend", None),
     }
-    assert "'yeti'" in outcome.err
+    assert "No annotation file has the categories 'yeti'" in outcome.err
+    assert "without a definition: 'cow', 'mouse', 'person'" in outcome.err
 
 
 @pytest.mark.parametrize(

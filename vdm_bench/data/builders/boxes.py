@@ -15,7 +15,12 @@ logger = logging.getLogger(__name__)
 
 K = TypeVar("K")
 
-MISSING_PICTURES_NAMED = 10
+NAMES_SHOWN = 10
+
+
+def first_few(names: Sequence[str]) -> str:
+    more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(map(quoted, names[:NAMES_SHOWN])) + more
 
 
 class BoxedPictures:
@@ -55,10 +60,8 @@ class BoxedPictures:
                 missing.append(image)
         if missing:
             self._missing.update(image.id for image in missing)
-            names = ", ".join(quoted(image.file_name) for image in missing[:MISSING_PICTURES_NAMED])
-            more = " and others" if len(missing) > MISSING_PICTURES_NAMED else ""
-            message = "Leaving out %s pictures that are in no --images folder: %s%s."
-            logger.warning(message, f"{len(missing):,}", names, more)
+            names = first_few([image.file_name for image in missing])
+            logger.warning("Leaving out the pictures that are in no --images folder: %s.", names)
 
     def _misfit(self, picture: Picture) -> str | None:
         found, stated = picture.content.size, self._image_at[picture.file.path].size

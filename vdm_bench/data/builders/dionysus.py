@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass
 
-from vdm_bench.data.builders.boxes import BoxedPictures
+from vdm_bench.data.builders.boxes import BoxedPictures, first_few
 from vdm_bench.data.builders.category_tables import CategoryTable, paper_categories
 from vdm_bench.data.builders.coco import Annotations, CocoBox, SplitLists
 from vdm_bench.data.builders.draw import Draw
 from vdm_bench.data.builders.plan import WORDNET, Credit, Example, Plan, Settings
 from vdm_bench.data.builders.splitting import PAPER_SHARES, Unit, deal
-from vdm_bench.errors import InvalidInputError, quoted
+from vdm_bench.errors import InvalidInputError
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +54,9 @@ def plan_dionysus(
     """Without `lists`, the seed splits the pictures 80/10/10. Without `categories`, they are the paper's."""
     table = categories or paper_categories()
     if categories and (unused := sorted(categories.keys() - annotations.categories)):
-        logger.warning("No annotation file has the categories %s.", ", ".join(map(quoted, unused)))
+        logger.warning("No annotation file has the categories %s.", first_few(unused))
+    if undefined := sorted(annotations.categories - table.keys()):
+        logger.info("Leaving out the categories without a definition: %s.", first_few(undefined))
     split_of = (lists or _drawn_lists(annotations.images, settings.draw)).split_of
     splits, left_out = choose_boxes(annotations, pictures, table, split_of, limits, settings)
     if not splits.get("test"):
