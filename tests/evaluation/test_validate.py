@@ -10,6 +10,7 @@ from vdm_bench import InvalidInputError, load_benchmark, validate
 from vdm_bench.data.benchmark import SplitContent, write_benchmark
 from vdm_bench.evaluation.validating import read_valid
 from vdm_bench.formats.gold import read_gold
+from vdm_bench.formats.schema import check_document
 from vdm_bench.support.folders import home_folder
 
 DEMO = EXAMPLES / "demeter-demo.jsonl"
@@ -79,6 +80,7 @@ def test_one_run_names_strays_by_their_home_and_missing_ids(cli, options):
     }
     outcome = cli("validate", write_definitions("p.jsonl", predictions), "--json", *options)
     assert outcome.code == 1
+    check_document(json.loads(outcome.out), "validation", "output")
     assert json.loads(outcome.out)["valid"] is False
     for expected in (
         f"id '{dropped}': missing",

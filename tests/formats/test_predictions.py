@@ -164,3 +164,7 @@ def test_an_oversized_file_is_refused_without_being_read(tmp_path):
     with pytest.raises(InvalidInputError, match="200 MB"):
         read_predictions(tmp_path / "p.jsonl")
     assert time.process_time() - started < 2
+
+
+def test_a_file_of_nothing_but_faults_is_not_read_to_its_end(tmp_path):
+    assert "at least 200,000 problems" in str(refusal(tmp_path, "p.tsv", "oops\n" * 300_000))

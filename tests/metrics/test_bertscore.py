@@ -47,7 +47,7 @@ def library():
         roberta_files.MODEL, 17, lang="en", rescale_with_baseline=True, baseline_path=baseline, device="cpu"
     )
     scorer._tokenizer = AutoTokenizer.from_pretrained(roberta_files.MODEL, add_prefix_space=True)
-    return lambda pairs: (100 * scorer.score(*map(list, zip(*pairs, strict=True)))[2]).tolist()
+    return lambda pairs: (100 * scorer.score(*map(list, zip(*pairs, strict=True)), batch_size=1)[2]).tolist()
 
 
 def test_the_values_that_bert_score_publishes():

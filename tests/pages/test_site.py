@@ -1,5 +1,4 @@
 import csv
-import json
 import re
 import shutil
 import threading
@@ -14,6 +13,7 @@ from playwright.sync_api import expect
 from tests.helpers import REPOSITORY
 from tests.pages.conftest import HOSTILE, PHONE, assert_accessible
 from vdm_bench import load_benchmark
+from vdm_bench.formats.schema import read_document
 from vdm_bench.leaderboard.submitting import submit
 from vdm_bench.leaderboard.updating import update
 from vdm_bench.metrics.rouge import RougeL
@@ -89,9 +89,9 @@ def test_what_a_submitter_wrote_stays_text(site, open_page):
     expect(page.locator(".example").first).to_contain_text(HOSTILE)
     assert page.evaluate("window.hacked") is None
     rows = list(csv.DictReader((site / BOARD / "results.csv").read_text().splitlines()))
-    assert (rows[1]["rouge_l"], rows[2]["team"]) == ("55.00000000000001", "'=" + HOSTILE)
+    assert (float(rows[1]["rouge_l"]), rows[2]["team"]) == (pytest.approx(55), "'=" + HOSTILE)
     assert "<script>" not in (site / BOARD / "results.tex").read_text()
-    assert len(json.loads((site / BOARD / "results.json").read_text())["entries"]) == 4
+    assert len(read_document(site / BOARD / "results.json", "board-download")["entries"]) == 4
 
 
 def test_the_official_board_shows_the_papers_rows_as_reported(open_page):

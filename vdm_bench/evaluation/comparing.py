@@ -97,21 +97,23 @@ def _named_sources(systems: Mapping[str, Definitions] | Iterable[Definitions]) -
         named = [] if isinstance(systems, (str, os.PathLike)) else list(map(_split_name, systems))
     if len(named) < 2:
         raise UsageError("A comparison needs at least two systems.")
-    for name, count in Counter(name for name, _ in named if name is not None).items():
-        if count > 1:
-            raise UsageError(f"Two systems are named {quoted(name)}. Give each its own NAME=FILE.")
-    sources: dict[str, Definitions] = {}
+    given_names = Counter(name for name, _ in named if name)
+    if repeated := [name for name, count in given_names.items() if count > 1]:
+        raise UsageError(f"Two systems are named {quoted(repeated[0])}. Give each its own NAME=FILE.")
     short_names = Counter(name or _short_name(source) for name, source in named)
-    for position, (name, source) in enumerate(named, start=1):
-        if not name:
-            name = _short_name(source)
-            if short_names[name] > 1 and not isinstance(source, Mapping):
-                name = os.fspath(source)
-            if name in sources or isinstance(source, Mapping) or any(name == given for given, _ in named):
-                name = f"{name} {position}"
-        is_entry = not isinstance(source, Mapping) and os.path.isdir(source)  # noqa: PTH112
-        sources[name] = Path(str(source)) / ENTRY_PREDICTIONS if is_entry else source
+    sources: dict[str, Definitions] = {}
+    for position, (given, source) in enumerate(named, start=1):
+        name = given or _short_name(source)
+        if not given and short_names[name] > 1 and not isinstance(source, Mapping):
+            name = os.fspath(source)
+        if not given and (isinstance(source, Mapping) or name in sources or name in given_names):
+            name = f"{name} {position}"
+        sources[name] = source if isinstance(source, Mapping) else _predictions_file(Path(source))
     return sources
+
+
+def _predictions_file(path: Path) -> Path:
+    return path / ENTRY_PREDICTIONS if path.is_dir() else path
 
 
 def _split_name(source: Definitions) -> tuple[str | None, Definitions]:

@@ -71,6 +71,8 @@ def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
 
 def json_lines(text: str, problems: Problems) -> Iterator[tuple[int, Any]]:
     """Each line's number and value. Lines that are not JSON go to `problems`."""
+    if re.match(r"\s*\[\s*\{", text):
+        raise invalid(problems.file, "it holds a JSON list, not one object a line", "Name it .json", 1)
     for number, line in numbered_lines(text):
         try:
             # Joining files with `cat` leaves the later ones' byte order marks at the start of a line.

@@ -67,12 +67,6 @@ def format_predictions(definitions: Mapping[str, str]) -> str:
     return format_json_lines({"id": id, "definition": definitions[id]} for id in sorted(definitions))
 
 
-def _json_lines(text: str, problems: Problems) -> NumberedValues:
-    if re.match(r"\s*\[\s*\{", text):
-        raise invalid(problems.file, "it holds a JSON list, not one object a line", "Name it .json", 1)
-    return json_lines(text, problems)
-
-
 def _coco_results(text: str, problems: Problems) -> NumberedValues:
     document = parse_json(text, problems.file)
     if not isinstance(document, list):
@@ -136,8 +130,8 @@ def _unquoted(cell: str) -> str:
 
 
 _READERS: dict[str, Callable[[str, Problems], NumberedValues]] = {
-    ".jsonl": _json_lines,
-    ".ndjson": _json_lines,
+    ".jsonl": json_lines,
+    ".ndjson": json_lines,
     ".json": _coco_results,
     ".tsv": _tab_separated,
     ".txt": _tab_separated,

@@ -5,6 +5,8 @@ from collections import Counter
 from vdm_bench.errors import InvalidInputError, Problem
 
 SHOWN_OF_EACH_KIND = 10
+# Past this, the file is plainly the wrong one, and reading on would take minutes.
+MOST_COUNTED = 200_000
 
 
 class Problems:
@@ -23,14 +25,16 @@ class Problems:
         self._counts[kind] += 1
         if self._counts[kind] <= SHOWN_OF_EACH_KIND:
             self._shown.setdefault(kind, []).append(Problem(self.file, cause, cure, line, id))
+        if self._counts[kind] >= MOST_COUNTED:
+            self.raise_any("at least ")
 
-    def raise_any(self) -> None:
+    def raise_any(self, qualifier: str = "") -> None:
         if not self:
             return
-        lines = [f"Found {len(self):,} problem{'' if len(self) == 1 else 's'}:"]
+        lines = [f"Found {qualifier}{len(self):,} problem{'' if len(self) == 1 else 's'}:"]
         for kind, shown in self._shown.items():
             lines += [f"  {problem}" for problem in shown]
             if hidden := self._counts[kind] - len(shown):
-                lines.append(f"  ... and {hidden:,} more {kind} ({self._counts[kind]:,} in all).")
+                lines.append(f"  ... and {hidden:,} more {kind} ({qualifier}{self._counts[kind]:,} in all).")
         problems = [problem for shown in self._shown.values() for problem in shown]
         raise InvalidInputError("\n".join(lines), problems)

@@ -35,7 +35,8 @@ def check_document(document: Any, schema: str, source: object) -> None:
     problems = Problems(source)
     for error in _validator(schema).iter_errors(document):
         place = repr(".".join(map(str, error.absolute_path)))[1:-1] or "the document"
-        cause = f"{place}: {error.message}"
+        is_pattern = error.validator == "pattern"
+        cause = f"{place}: {f'{error.instance!r} is not allowed' if is_pattern else error.message}"
         if len(cause) > LONGEST_CAUSE:
             cause = f"{cause[: LONGEST_CAUSE // 2]} ... {cause[-LONGEST_CAUSE // 2 :]}"
         expected = error.schema.get("description") if isinstance(error.schema, dict) else None

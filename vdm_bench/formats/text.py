@@ -1,6 +1,5 @@
 """Text files in, within a size limit; and the normal form of a definition."""
 
-import io
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -47,6 +46,12 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank. Unlike `splitlines`, it does not break a text at U+2028."""
-    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
-        if not line.isspace():
-            yield number, line.removesuffix("\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    number, start = 1, 0
+    while start < len(text):
+        end = text.find("\n", start)
+        line = text[start:] if end < 0 else text[start:end]
+        if line and not line.isspace():
+            yield number, line
+        number, start = number + 1, start + len(line) + 1

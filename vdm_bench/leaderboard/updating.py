@@ -59,9 +59,9 @@ def update(
     boards, faults = find_boards(Path(submissions), benchmark)
     report = UpdateReport(faults=faults)
     for board in boards:
-        if not board.entries() and not board.file(STANDINGS).exists():
-            continue
         try:
+            if not board.entries() and not board.file(STANDINGS).exists():
+                continue
             judge = judge_of(board)
             _BoardUpdate(board, judge, RecordStore(opened_key, judge.is_secret), report).run()
         except InvalidInputError as error:

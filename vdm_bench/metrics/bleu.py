@@ -51,7 +51,7 @@ def _bleu(totals: Numbers, *, effective_order: bool) -> Numbers:
     matched, offered = totals[..., 2 : 2 + MAX_ORDER], totals[..., 2 + MAX_ORDER :]
     # Exponential smoothing: the k-th order without a match counts 1 / 2^k of one.
     smoothed = np.where(matched > 0, matched, 0.5 ** np.cumsum(matched == 0, axis=-1))
-    orders = np.sum(offered > 0, axis=-1, dtype=np.float64)
+    orders = np.asarray(np.sum(offered > 0, axis=-1), dtype=np.float64)
     log_precision = ratio(np.log(ratio(smoothed, offered, otherwise=1.0)).sum(axis=-1), orders)
     log_brevity = np.minimum(0.0, 1 - ratio(totals[..., 1], totals[..., 0]))
     scorable = (matched[..., 0] > 0) & (effective_order | (orders == MAX_ORDER))

@@ -30,6 +30,8 @@ def label_of(key: str) -> str:
     """A heading for a metric, a set of word ratings or a slice."""
     if key in METRICS:
         return METRICS[key].label
+    if key.startswith("sentence_"):
+        return f"Sentence {label_of(key.removeprefix('sentence_'))}"
     return _VECTOR_LABELS.get(key) or key.removeprefix("norms_").replace("_", " ").capitalize()
 
 
@@ -45,7 +47,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Axis:
-    """Holds zero and every bar, since BERTScore can be negative."""
+    """From 0 to 100, and further left for a score that is negative."""
 
     start: float
     end: float
@@ -53,7 +55,7 @@ class Axis:
     @classmethod
     def of(cls, bars: Sequence[Bar]) -> "Axis":
         numbers = [number for bar in bars for number in (bar.value, bar.low, bar.high) if number is not None]
-        return cls(min([0.0, *numbers]), max([1.0, *numbers]))
+        return cls(min([0.0, *numbers]), max([100.0, *numbers]))
 
     def span(self, first: float, second: float) -> str:
         """CSS that places a mark between two values."""

@@ -21,6 +21,7 @@ from vdm_bench.support.atomic import write_atomically
 
 CONFUSIONS_SHOWN = 15
 LARGEST_SLICES_SHOWN = 100
+BARS_BEFORE_THE_FOLD = 10
 
 
 def write_report(path: Path, system: str, evaluation: Evaluation, result: Result) -> None:
@@ -37,6 +38,7 @@ def write_report(path: Path, system: str, evaluation: Evaluation, result: Result
         primary=primary,
         score_bars=[_bar(label_of(key), score) for key, score in result.scores.items()],
         slice_charts=_slice_charts(result),
+        fold=BARS_BEFORE_THE_FOLD,
         flag_meanings=FLAGS,
         flag_counts=Counter(flag for own in flags for flag in own),
         confusions=[] if is_secret else _confusions(corpus),
@@ -63,7 +65,10 @@ def _slice_charts(result: Result) -> dict[str, dict[str, list[Bar]]]:
             title += f" (the {LARGEST_SLICES_SHOWN} largest of {len(parts):,})"
             parts = sorted(parts, key=lambda part: -part.n)[:LARGEST_SLICES_SHOWN]
         for key in charts if len(parts) > 1 else ():
-            charts[key][title] = [_bar(part.value, part.scores[key], f"{part.n:,}") for part in parts]
+            bars = [_bar(part.value, part.scores[key], f"n\xa0=\xa0{part.n:,}") for part in parts]
+            if len(bars) > BARS_BEFORE_THE_FOLD:
+                bars.sort(key=lambda bar: (bar.value is None, bar.value))
+            charts[key][title] = bars
     return charts
 
 
