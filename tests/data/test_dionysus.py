@@ -179,6 +179,14 @@ def test_a_users_own_categories(build):
     assert "without a definition: 'cow', 'mouse', 'person'" in outcome.err
 
 
+@pytest.mark.parametrize(("listed", "annotated"), [("cafe\u0301", "caf\xe9"), ("caf\xe9", "cafe\u0301")])
+def test_accents_match_however_they_are_stored(build, listed, annotated):
+    put("table.csv", f"category,definition\n{listed},a {listed}")
+    options = [*coco([box(1, 1, 1)], categories={1: annotated}), *split_lists([2], [1])]
+    build("dionysus", *options, "--categories", "table.csv")
+    assert [row["definition"] for row in rows("out", "test")] == ["a caf\xe9"]
+
+
 @pytest.mark.parametrize(
     ("file", "content", "words"),
     [

@@ -1,5 +1,6 @@
 """What each category of boxes is defined as: the paper's table, or a user's own."""
 
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -35,7 +36,8 @@ def read_category_table(path: Path) -> CategoryTable:
     """A row's own definition wins over that of its concept."""
     problems = Problems(path)
     table: dict[str, Meaning] = {}
-    for line, row in table_rows(read_text(path), problems, _COLUMNS, _OPTIONAL_COLUMNS):
+    text = unicodedata.normalize("NFC", read_text(path))
+    for line, row in table_rows(text, problems, _COLUMNS, _OPTIONAL_COLUMNS):
         name, concept = category_name(row["category"]), row.get("concept", "")
         synset = synset_named(concept)
         definition = " ".join(row.get("definition", "").split()) or (synset.definition if synset else "")

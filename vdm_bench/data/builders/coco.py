@@ -4,6 +4,7 @@ import json
 import logging
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -62,7 +63,7 @@ class SplitLists:
 
 def category_name(text: str) -> str:
     """One spelling for `Hot dog` and `hot_dog`."""
-    return " ".join(text.replace("_", " ").lower().split())
+    return " ".join(unicodedata.normalize("NFC", text).replace("_", " ").lower().split())
 
 
 def read_annotations(paths: Sequence[Path]) -> Annotations:
