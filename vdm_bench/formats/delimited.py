@@ -68,7 +68,9 @@ def table_rows(
 def _split_rows(
     text: str, first_line: int, separator: str, problems: Problems
 ) -> Iterator[tuple[int, list[str]]]:
-    lines = islice(io.StringIO(text, newline=""), first_line - 1, None)
+    # StringIO would hold four bytes a character.
+    stream = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+    lines = islice(stream, first_line - 1, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     while True:
         line = first_line + reader.line_num
