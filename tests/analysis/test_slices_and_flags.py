@@ -4,8 +4,13 @@ from tests.helpers import write_lines
 from vdm_bench import score
 from vdm_bench.analysis.degeneracy import degenerate_flags
 from vdm_bench.analysis.slices import slice_members
+from vdm_bench.evaluation.scoring import Evaluation
+from vdm_bench.evaluation.target import GoldTarget
+from vdm_bench.evaluation.validating import ValidPredictions
 from vdm_bench.formats.gold import Gold, GoldItem, read_gold
 from vdm_bench.metrics.corpus import Corpus, Reference
+from vdm_bench.metrics.protocols import METRICS
+from vdm_bench.metrics.scorer import Scorer
 
 ZEBRA = "any of several fleet black-and-white striped African equines"
 
@@ -69,3 +74,14 @@ def test_degenerate_output_is_flagged(prediction, flags):
 def test_one_answer_for_everything_is_flagged_unless_the_gold_is_like_that():
     assert flags_of(["x", "x", "x", "y"], "abcd") == [["one answer"]] * 3 + [[]]
     assert flags_of(["x", "x", "x", "y"], "aaad") == [[]] * 4
+
+
+def test_secret_gold_gives_no_category_and_no_slice_that_is_small_or_leaves_a_small_rest():
+    sizes = ["large"] * 70 + ["medium"] * 60 + ["small"] * 3
+    items = [
+        GoldItem(f"{n:03d}", ZEBRA, slices={"category": size, "size": size}) for n, size in enumerate(sizes)
+    ]
+    target = GoldTarget(Gold(items, secret=True))
+    evaluation = Evaluation.of(ValidPredictions(target, {}), Scorer(target.reference()), [METRICS["bleu"]])
+    slices = evaluation.result("standard", slices=True).slices
+    assert [(part.name, part.value) for part in slices if part.n < len(sizes)] == [("size", "large")]

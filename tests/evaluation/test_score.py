@@ -131,3 +131,13 @@ def test_an_absent_file_exits_1(cli):
     outcome = cli("score", "absent.jsonl")
     assert outcome.code == 1
     assert "absent.jsonl" in outcome.err
+
+
+def test_an_output_replaces_an_earlier_one_but_never_a_file_of_data(cli):
+    other = write_definitions("other.jsonl", {"a": "b"})
+    assert cli("score", DEMO, "--metrics", "bleu", "--per-instance", other).code == 2
+    assert cli("report", DEMO, "--metrics", "bleu", "--out", other).code == 2
+    assert [cli("score", DEMO, "--metrics", "bleu", "--per-instance", "each.jsonl").code for _ in "12"] == [
+        0,
+        0,
+    ]

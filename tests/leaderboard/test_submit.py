@@ -98,3 +98,22 @@ def test_one_command_pushes_a_branch_and_opens_the_pull_request(submit, tmp_path
         "show", f"{branch}:submissions/toy/mine/submission.json", folder=tmp_path / "fork"
     )
     assert git("branch", "--show-current") == "main\n"
+
+
+def open_board(name, settings='{"benchmark": "toy"}'):
+    Path("submissions", name).mkdir()
+    Path("submissions", name, "board.json").write_text(settings)
+
+
+def test_among_several_boards_it_takes_the_benchmarks_own_or_the_one_named(submit):
+    open_board("a"), open_board("b")
+    assert "--board with one of: a, b" in submit().err
+    assert submit("--board", "b").out.startswith("Wrote submissions/b/mine")
+    open_board("toy")
+    assert submit().out.startswith("Wrote submissions/toy/mine")
+
+
+def test_a_broken_board_is_not_bypassed(submit):
+    open_board("challenge", '{"benchmark": "toy",}')
+    assert submit().code == 1
+    assert not Path("submissions/toy").exists()

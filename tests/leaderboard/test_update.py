@@ -213,3 +213,32 @@ def test_a_board_stored_in_format_1_opens_whole(cli, update, monkeypatch):
     assert "95% interval" in Path("site/boards/demeter-demo/entries/example.html").read_text()
     del before[Path("submissions/demeter-demo/standings.json")]
     assert before.items() <= files().items()
+
+
+def test_a_first_run_with_a_key_keeps_the_scores_that_it_does_not_measure(cli, update, tmp_path):
+    enter("mine", 20)
+    cli("leaderboard", "update", "--metrics", "bleu,rouge_l")
+    cli("data", "keygen", "--out", tmp_path / "key")
+    assert update("--key", tmp_path / "key", "--time-budget", "0").out == "toy/mine: pending\n"
+    update("--key", tmp_path / "key")
+    assert [*stored("mine/result.json")["scores"]] == ["bleu", "rouge_l"]
+    assert [*stored("standings.json")["entries"]["mine"]["ranks"]] == ["rouge_l"]
+
+
+def test_a_wrong_key_exits_3_even_with_nothing_to_score(cli, update, sealed, tmp_path):
+    enter("mine")
+    update("--key", sealed)
+    cli("data", "keygen", "--out", tmp_path / "other")
+    assert update("--key", tmp_path / "other").code == 3
+
+
+def test_results_from_before_the_gold_was_sealed_are_neither_passed_nor_published(cli, update, tmp_path):
+    enter("mine")
+    update()
+    cli("data", "keygen", "--out", tmp_path / "key")
+    cli("data", "seal", "benchmarks/toy", "--key", tmp_path / "key")
+    assert "not sealed" in cli("leaderboard", "check").err
+    cli("site", "build", "--out", "out")
+    assert "Slices" not in Path("out/boards/toy/entries/mine.html").read_text()
+    update("--key", tmp_path / "key")
+    assert cli("leaderboard", "check").code == 0

@@ -62,3 +62,10 @@ def test_the_demo_agrees_with_sacrebleu_over_nltks_senses_of_each_word(nltk_word
 def test_exact_match_is_after_normalisation():
     result = score({"a": "A  Dog.", "b": "a dog!"}, gold={"a": "a dog", "b": "a dog"}, metrics="exact_match")
     assert result.scores["exact_match"].value == 50
+
+
+def test_rivals_from_another_source_give_another_signature():
+    predictions, gold = EXAMPLES / "demeter-demo.jsonl", load_benchmark("demeter-demo").gold_path("test")
+    for source, rivals in ((None, "word"), (gold, "concept"), (read_definitions(gold), "matched")):
+        found = score(predictions, gold=source, metrics="sense_accuracy").scores["sense_accuracy"]
+        assert f"|rivals:{rivals}|" in found.signature

@@ -181,3 +181,24 @@ def test_a_folder_that_is_not_a_site_is_not_replaced(cli):
     assert cli("site", "build", "--out", "submissions").code == 1
     assert cli("site", "build", "--out", "out").code == cli("site", "build", "--out", "out").code == 0
     assert Path("submissions/demeter-demo/mine/predictions.jsonl").exists()
+
+
+@pytest.mark.parametrize("change", ["removed", "moved to another track"])
+def test_ranks_are_not_shown_once_the_field_has_changed(change):
+    best, _ = enter("best", 20), enter("worst", 1)
+    update(metrics="rouge_l")
+    if change == "removed":
+        shutil.rmtree(best.folder)
+    else:
+        path = best.file("submission.json")
+        path.write_text(path.read_text().replace("open", "closed"))
+    build_site(Path("out"))
+    assert set(re.findall('data-overall="(.*?)"', Path("out", BOARD, "index.html").read_text())) == {"–"}
+
+
+def test_a_diagnostic_can_be_the_primary_metric():
+    enter("mine", 1)
+    Path("submissions/demeter-demo/board.json").write_text('{"primary_metric": "exact_match"}')
+    update(metrics="rouge_l,exact_match")
+    build_site(Path("out"))
+    assert 'aria-sort="descending">Exact match' in Path("out", BOARD, "index.html").read_text()

@@ -204,13 +204,26 @@ def _checked_format(format: str, as_json: bool) -> str:
 
 
 def _check_output(output: Path | None, *inputs: Path | None) -> None:
-    """Before the long work, so that a slip costs neither the wait nor an input file."""
+    """Before the long work, so that a slip costs neither the wait nor a file of data."""
     if output is None:
         return
     if output.is_dir():
         raise UsageError(f"{output} is a folder. Name a file to write.")
-    if any(source is not None and source.resolve() == output.resolve() for source in inputs):
-        raise UsageError(f"{output} is also an input, and would be overwritten. Name another file.")
+    is_input = any(source is not None and source.resolve() == output.resolve() for source in inputs)
+    if is_input or _holds_data(output):
+        raise UsageError(
+            f"{output} holds predictions, gold or inputs, and would be overwritten. Name another file."
+        )
+
+
+def _holds_data(path: Path) -> bool:
+    if not path.is_file() or path.suffix.lower() == ".html":
+        return False
+    with path.open("rb") as stream:
+        start = stream.read(4096).lower()
+    return any(
+        sign in start for sign in (b"definition", b"caption", b'"image', b"age-secret-key", b"age-encryption")
+    )
 
 
 def _write_per_instance(path: Path, records: list[dict[str, Any]]) -> None:

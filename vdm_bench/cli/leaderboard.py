@@ -86,7 +86,7 @@ def update(
         publishing.export_results(submissions, export)
     if as_json:
         print_json({"format_version": FORMAT_VERSION, "entries": report.outcomes})
-    else:
+    elif report.outcomes or not report.faults:
         lines = [f"{one_line(name)}: {outcome}" for name, outcome in report.outcomes.items()]
         typer.echo("\n".join(lines) or "There are no entries.")
     lacking = "\n".join(dict.fromkeys(map(str, report.missing)))

@@ -51,6 +51,7 @@ def submit(
     benchmark: BenchmarkOption = None,
     split: SplitOption = None,
     gold: GoldOption = None,
+    board: Annotated[str | None, typer.Option(help="Where a benchmark has several boards.")] = None,
     submissions: SubmissionsOption = SUBMISSIONS,
     owners: Owners = None,
     description: Text = None,
@@ -87,6 +88,7 @@ def submit(
         benchmark=benchmark,
         split=split,
         gold=gold,
+        board=board,
         submissions=submissions,
         details=_details(context, submissions),
     )
@@ -134,7 +136,7 @@ def _details(context: typer.Context, submissions: Path) -> dict[str, Any]:
 
     given = {name: context.params.get(name) for name in _DETAILS.split()}
     details = {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
-    owners = " ".join(context.params["owners"] or ()).replace(",", " ").replace("@", "").split()
+    owners = [login.strip(" @") for listed in context.params["owners"] or () for login in listed.split(",")]
     if context.params["pull_request"]:
         owners.append(github_login(submissions))
     details["owners"] = list(dict.fromkeys(owners))
@@ -148,6 +150,6 @@ def _finish(entry: "Entry", pull_request: bool) -> None:
     if pull_request:
         typer.echo(f"Opened {open_pull_request(entry)}")
         return
+    typer.echo(f"Next, commit it: git add {shlex.quote(str(entry.folder))}")
     if not entry.owners:
-        typer.echo("Warning: it has no --owner, which a board with a quota needs.", err=True)
-    typer.echo(f"Commit it on a branch (git add {shlex.quote(str(entry.folder))}), and open a pull request.")
+        typer.echo("It has no --owner, so it is the organiser's. A participant's entry needs one.", err=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vdm_bench.analysis.bootstrap import RESAMPLES, Estimate, estimate
-from vdm_bench.analysis.slices import slice_members
+from vdm_bench.analysis.slices import CATEGORY, slice_members
 from vdm_bench.evaluation.results import Result, Score, Slice, known
 from vdm_bench.evaluation.target import BenchmarkLike, named_target
 from vdm_bench.evaluation.validating import ValidPredictions, read_valid
@@ -53,9 +53,10 @@ def score(
     return result
 
 
-def full_signature(metric: Metric, gold_digest: str, *, fast: bool = False, seed: int = 0) -> str:
+def full_signature(metric: Metric, reference: Reference, *, fast: bool = False, seed: int = 0) -> str:
     """All that a score and its interval depend on, beside the predictions."""
-    return f"{metric.signature(fast)}|gold:{gold_digest[:12]}|resamples:{RESAMPLES}|seed:{seed}"
+    run = [f"gold:{reference.gold.digest[:12]}", f"resamples:{RESAMPLES}", f"seed:{seed}"]
+    return "|".join([metric.signature(fast), *metric.context(reference), *run])
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Evaluation:
         instance_scores: dict[str, Sequence[object]] = {"id": gold.ids}
         estimates = estimates or estimate(self.measured, gold.groups, seed)
         for (metric, rows), estimated in zip(self.measured, estimates, strict=True):
-            signature = full_signature(metric, gold.digest, fast=self.fast, seed=seed) + partial
+            signature = full_signature(metric, reference, fast=self.fast, seed=seed) + partial
             scores[metric.key] = Score.of(estimated, signature, metric.covered(rows))
             warnings += metric.warnings(self.corpus, rows)
             column, values = metric.per_instance(rows)
@@ -108,6 +109,8 @@ def _scored_slices(measured: Sequence[Measured], reference: Reference, seed: int
     groups = np.array(reference.gold.groups)
     scored = []
     for name, members in slice_members(reference).items():
+        if name == CATEGORY and reference.gold.secret:
+            continue  # A category is the answer itself, so even its size is a secret.
         for value, positions in _publishable(members, secret=reference.gold.secret).items():
             part = [Measured(metric, rows[positions]) for metric, rows in measured]
             scores = {

@@ -81,6 +81,8 @@ def read_gold(source: Definitions) -> Gold:
     if isinstance(source, Mapping):
         return _checked_gold(records.values_of_mapping(source), Problems("gold"))
     path = Path(source)
+    if path.suffix.lower() == ".age":
+        raise invalid(path, "sealed gold is opened through its benchmark", "Pass --benchmark and --key")
     if path.suffix.lower() == ".json":
         return parse_coco_gold(read_text(path), path)
     return parse_gold(read_text(path), path)

@@ -60,9 +60,10 @@ def _parse(text: str, cure: str) -> Any:
 
 def parse_json(text: str, source: object) -> Any:
     try:
-        return _parse(text, "Mend the syntax, or name the file .jsonl if it holds one object a line")
+        return _parse(text, "Mend the syntax")
     except _JsonError as error:
-        raise invalid(source, error.cause, error.cure, error.line) from None
+        hint = ", or name the file .jsonl if it holds one object a line" * ("Extra data" in error.cause)
+        raise invalid(source, error.cause, error.cure + hint, error.line) from None
 
 
 def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:

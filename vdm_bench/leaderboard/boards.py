@@ -10,7 +10,7 @@ from vdm_bench.errors import InvalidInputError, MissingRequirementError, UsageEr
 from vdm_bench.evaluation.target import BenchmarkLike, SplitTarget
 from vdm_bench.formats.predictions import ENTRY_PREDICTIONS
 from vdm_bench.formats.schema import read_document
-from vdm_bench.leaderboard.entries import ENTRY_VECTORS, Entry
+from vdm_bench.leaderboard.entries import ENTRY_VECTORS, STATISTICS, SUBMISSION, Entry
 from vdm_bench.metrics.protocols import METRICS
 
 SUBMISSIONS = Path("submissions")
@@ -74,6 +74,13 @@ class Board:
             return False
         return self.benchmark.is_sealed(self.split) or not self.benchmark.has_gold(self.split)
 
+    def exposes_statistics(self, entry: Entry) -> bool:
+        """Whether the entry was scored while gold that is now hidden lay open."""
+        try:
+            return entry.file(STATISTICS).exists() and self.is_hidden
+        except MissingRequirementError:
+            return False
+
     @property
     def quota(self) -> int | None:
         """Each score leaks a little of hidden gold. Public gold has nothing to leak."""
@@ -92,6 +99,8 @@ def board_folders(submissions: Path) -> list[Path]:
     if not submissions.is_dir():
         cure = "Run the command in the leaderboard's repository, or pass --submissions DIR"
         raise invalid(submissions, "there is no such folder", cure)
+    if any(submissions.glob(f"*/{SUBMISSION}")):
+        raise invalid(submissions, "this is one board", "Give --submissions the folder above it")
     return [path for path in visible(submissions) if path.is_dir() or path.is_symlink()]
 
 
@@ -107,12 +116,16 @@ def find_boards(
             faults.append(error)
     if benchmark is None:
         return boards, faults
-    if named := [board for board in boards if board.benchmark_name == benchmark]:
+    if named := [board for board in boards if benchmark in (board.benchmark_name, board.name)]:
         return named, faults
     given = load_benchmark(benchmark)
     return [Board(board.folder, given) for board in boards if _is_board_of(board, given)], faults
 
 
 def _is_board_of(board: Board, benchmark: Benchmark) -> bool:
-    named = board.benchmark_name
-    return named == benchmark.name or Path(named).resolve() == benchmark.folder.resolve()
+    if board.holds_vectors or board.benchmark_name == benchmark.name:
+        return not board.holds_vectors
+    try:
+        return board.benchmark.folder.resolve() == benchmark.folder.resolve()
+    except (InvalidInputError, MissingRequirementError):
+        return False

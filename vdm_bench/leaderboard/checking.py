@@ -43,6 +43,8 @@ def check(
         raise UsageError("--author takes a GitHub login, and needs --base: the branch to be merged into.")
     boards, faults = find_boards(submissions, benchmark)
     report = CheckReport(faults=faults)
+    if not boards:
+        logger.warning("No board was found.")
     if base is not None:
         login = None if author is None else author.strip().removeprefix("@").lower()
         _check_changes(Changes(submissions, base), boards, login, report)
@@ -51,8 +53,18 @@ def check(
         entries = board.entries()
         with_ids = bool(entries) and _has_ids(board)
         for entry in entries:
-            report.record(board, entry, faults_of([partial(check_entry, board, entry, with_ids=with_ids)]))
+            checks = [
+                partial(check_entry, board, entry, with_ids=with_ids),
+                partial(_check_sealed, board, entry),
+            ]
+            report.record(board, entry, faults_of(checks))
     return report
+
+
+def _check_sealed(board: Board, entry: Entry) -> None:
+    if board.exposes_statistics(entry):
+        cause = "its per-instance statistics are not sealed, though the gold is hidden"
+        raise invalid(entry.folder, cause, "Run `leaderboard update` with the key before you commit")
 
 
 def _has_ids(board: Board) -> bool:

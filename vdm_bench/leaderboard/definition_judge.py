@@ -45,7 +45,7 @@ class DefinitionJudge(Judge):
             board.target.name, self._reference.fingerprint, gold.to_json_lines()
         )
         self.is_secret = gold.secret
-        self.signatures = {name: full_signature(METRICS[name], gold.digest) for name in ORDER_OF_WORK}
+        self.signatures = {name: full_signature(METRICS[name], self._reference) for name in ORDER_OF_WORK}
         self.wanted = [name for name in ORDER_OF_WORK if metrics is None or name in metrics]
 
     def fingerprint(self, entry: Entry) -> str:
@@ -90,7 +90,10 @@ class DefinitionJudge(Judge):
                 document = _rounded(document) | {"warnings": list(valid.summary().warnings)}
             # A score under an older signature stays until its metric is asked for again.
             scores = record.results.get(RESULT_FILES[protocol], {}).get("scores", {}) | document["scores"]
-            document |= {"scores": {key: scores[key] for key in keys}, "entry_digest": entry.digest}
+            document |= {
+                "scores": {key: scores[key] for key in keys if key in scores},
+                "entry_digest": entry.digest,
+            }
             record.results[RESULT_FILES[protocol]] = document
 
 

@@ -22,6 +22,9 @@ from vdm_bench.support.atomic import write_atomically
 
 logger = logging.getLogger(__name__)
 
+# In place of a signature: the score stays on file, is not ranked, and is measured again when asked for.
+UNVERIFIED = "unverified"
+
 
 @dataclass
 class Record:
@@ -36,7 +39,7 @@ class Record:
 @dataclass(frozen=True)
 class RecordStore:
     key: Key | None
-    """With it, a record counts only if it bears this key's stamp, which nobody else can make."""
+    """With it, scores are believed only under this key's stamp, which nobody else can make."""
     sealed: bool
 
     def load(self, entry: Entry, fingerprint: str) -> Record | None:
@@ -51,6 +54,10 @@ class RecordStore:
             check_document(document, "statistics", path)
             checksum = _checksum(document["content"])
             record = Record(**document["content"])
+            if self.key is not None and document["stamp"] != self._stamp(checksum):
+                for result in record.results.values():
+                    check_document(result, "result" if "gold_digest" in result else "vector-result", path)
+                record.signatures = dict.fromkeys(record.signatures, UNVERIFIED)
         except (
             ValueError,
             TypeError,
@@ -62,12 +69,9 @@ class RecordStore:
         ):
             logger.warning("%s cannot be read, so the entry is scored again.", path)
             return None
-        is_stamped = self.key is None or document["stamp"] == self._stamp(checksum)
-        return (
-            record
-            if is_stamped and document["checksum"] == checksum and record.fingerprint == fingerprint
-            else None
-        )
+        if document["checksum"] != checksum or record.fingerprint != fingerprint:
+            return None
+        return record
 
     def save(self, entry: Entry, record: Record) -> None:
         checksum = _checksum(vars(record))

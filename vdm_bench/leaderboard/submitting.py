@@ -1,11 +1,12 @@
 """Writes an entry. It never overwrites one."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from vdm_bench.data.catalog import known_benchmarks
-from vdm_bench.errors import invalid
+from vdm_bench.errors import UsageError, invalid, unknown_name
 from vdm_bench.evaluation.id_checks import target_of_ids
 from vdm_bench.evaluation.target import BenchmarkLike, GoldTarget, SplitTarget, named_target, splits_of
 from vdm_bench.evaluation.validating import read_valid
@@ -14,8 +15,11 @@ from vdm_bench.formats.predictions import Definitions, format_predictions, read_
 from vdm_bench.formats.schema import FORMAT_VERSION, check_document
 from vdm_bench.leaderboard.boards import BOARD_FILES, SETTINGS, SUBMISSIONS, VECTOR_BOARD, Board, find_boards
 from vdm_bench.leaderboard.entries import MAX_PAYLOAD_BYTES, SUBMISSION, Entry
+from vdm_bench.leaderboard.entry_checks import joined
 from vdm_bench.support.atomic import staged_folder, write_atomically
 from vdm_bench.support.folders import StrPath
+
+logger = logging.getLogger(__name__)
 
 
 def submit(
@@ -27,6 +31,7 @@ def submit(
     benchmark: BenchmarkLike | None = None,
     split: str | None = None,
     gold: Definitions | None = None,
+    board: str | None = None,
     submissions: StrPath = SUBMISSIONS,
     details: Mapping[str, Any] | None = None,
 ) -> Entry:
@@ -36,7 +41,7 @@ def submit(
         target = _split_with_gold(target)
     valid = read_valid(predictions, target, allow_missing=None)
     payload = format_predictions(valid.definitions).encode()
-    return _write(_board_of(target, Path(submissions)), payload, name, team, track, details)
+    return _write(_board_of(target, Path(submissions), board), payload, name, team, track, details)
 
 
 def submit_vectors(
@@ -63,14 +68,25 @@ def _split_with_gold(target: GoldTarget) -> SplitTarget:
     raise invalid("--gold", "no known benchmark has this gold, and so no board", "Pass --benchmark")
 
 
-def _board_of(target: SplitTarget, submissions: Path) -> Board:
-    boards = find_boards(submissions, target.benchmark)[0] if submissions.is_dir() else []
-    boards.append(Board(submissions / target.name, target.benchmark))
-    for board in boards:
-        if board.split == target.split and (board is not boards[-1] or not board.settings):
-            return board
-    cure = f"Submit predictions for the {boards[0].split} split. An organiser adds a board with a {SETTINGS}"
-    raise invalid(submissions, f"no board scores {target}", cure)
+def _board_of(target: SplitTarget, submissions: Path, name: str | None) -> Board:
+    boards, faults = find_boards(submissions, target.benchmark) if submissions.is_dir() else ([], [])
+    if faults:
+        raise joined(faults)
+    fitting = {board.name: board for board in boards if board.split == target.split}
+    if name is not None and name not in fitting:
+        raise unknown_name(f"board of {target}", name, fitting)
+    if (chosen := name or target.name) in fitting:
+        return fitting[chosen]
+    if len(fitting) > 1:
+        raise UsageError(f"Several boards score {target}. Pass --board with one of: {', '.join(fitting)}.")
+    if fitting:
+        return next(iter(fitting.values()))
+    new = Board(submissions / target.name, target.benchmark)
+    if new.split != target.split or new.settings:
+        cure = f"Submit predictions for the {new.split} split. An organiser adds a board with a {SETTINGS}"
+        raise invalid(submissions, f"no board scores {target}", cure)
+    logger.info("No board scores %s yet, so this entry opens %s.", target, new.folder)
+    return new
 
 
 def _write(

@@ -67,17 +67,26 @@ def update(
         except InvalidInputError as error:
             report.faults.append(error)
         except MissingRequirementError as error:
-            _keep_stored(board, error, report)
+            _keep_stored(board, error, report, key_was_given=opened_key is not None)
     return report
 
 
-def _keep_stored(board: Board, reason: MissingRequirementError, report: UpdateReport) -> None:
+def _keep_stored(
+    board: Board, reason: MissingRequirementError, report: UpdateReport, *, key_was_given: bool
+) -> None:
     outcomes = {f"{board.name}/{entry.name}": _stored_outcome(entry) for entry in board.entries()}
     report.outcomes |= outcomes
-    if "pending" in outcomes.values():
+    if "pending" in outcomes.values() or (key_was_given and _is_sealed(board)):
         report.missing.append(reason)
     else:
         logger.warning("%s keeps its stored results. %s", board.name, reason)
+
+
+def _is_sealed(board: Board) -> bool:
+    try:
+        return not board.holds_vectors and board.benchmark.is_sealed(board.split)
+    except MissingRequirementError:
+        return False
 
 
 def _stored_outcome(entry: Entry) -> str:
@@ -145,7 +154,7 @@ class _BoardUpdate:
         for (entry, record), ranks in zip(scored, self._judge.rank(scored), strict=True):
             is_flagged = record.recites and entry.submission["track"] == "closed"
             described = {"results_digest": entry.results_digest(), "recites": is_flagged, "ranks": ranks}
-            self._standings[entry.name] |= described
+            self._standings[entry.name] |= described | {"track": entry.submission["track"]}
             if is_flagged:
                 logger.warning(
                     "%s is flagged: in the closed track, it gives unseen definitions word for word.",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vdm_bench.metrics.corpus import Corpus
+from vdm_bench.metrics.corpus import Corpus, Reference
 from vdm_bench.support.cache import Cache
 from vdm_bench.support.progress import progress_bar
 
@@ -43,6 +43,10 @@ class Metric(ABC):
 
     def signature(self, fast: bool = False) -> str:
         return f"{self.key}|v:{self.revision}|{self.settings(fast)}"
+
+    def context(self, reference: Reference) -> list[str]:
+        """More fields for the signature, where a score depends on more of the gold than its digest covers."""
+        return []
 
     def per_instance(self, rows: Numbers) -> tuple[str, Numbers]:
         """A column name, and each instance's own score."""

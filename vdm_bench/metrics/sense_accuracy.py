@@ -30,6 +30,15 @@ class SenseAccuracy(MeanMetric):
         rows = [(has_rivals and rival is None, has_rivals) for has_rivals, rival in closest_rivals(corpus)]
         return np.array(rows, dtype=np.float64)
 
+    def context(self, reference: Reference) -> list[str]:
+        if reference.task == "dionysus":
+            return ["rivals:gold"]
+        sources = {
+            "word" if word is not None else "concept" if item.concept is not None else "matched"
+            for word, item in zip(reference.words, reference.gold.items, strict=True)
+        }
+        return [f"rivals:{'+'.join(sorted(sources))}"]
+
     def covered(self, rows: Numbers) -> int:
         return int(rows[:, 1].sum())
 

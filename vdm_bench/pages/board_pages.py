@@ -20,7 +20,7 @@ from vdm_bench.formats.schema import FORMAT_VERSION
 from vdm_bench.formats.tables import Cell, Table
 from vdm_bench.formats.text import read_text
 from vdm_bench.leaderboard.boards import Board
-from vdm_bench.metrics.protocols import PROTOCOLS
+from vdm_bench.metrics.protocols import DIAGNOSTICS, PROTOCOLS
 from vdm_bench.pages.listings import Listing, View, fill_view, read_listings
 from vdm_bench.pages.rendering import Bar, label_of
 from vdm_bench.pages.thumbnails import Thumbnail, thumbnail
@@ -79,6 +79,8 @@ class BoardPages:
 
     @cached_property
     def views(self) -> list[View]:
+        preferred = self.board.settings.get("primary_metric")
+        diagnostics = [metric.key for metric in DIAGNOSTICS if metric.key in ("sense_accuracy", preferred)]
         if self.board.holds_vectors:
             scored = {
                 key: None for each in self.listings for r in each.results.values() for key in r["scores"]
@@ -93,11 +95,10 @@ class BoardPages:
                 (
                     View(page, f"{name.capitalize()} protocol"),
                     name,
-                    [m.key for m in PROTOCOLS[name]] + ["sense_accuracy"],
+                    [m.key for m in PROTOCOLS[name]] + diagnostics,
                 )
                 for page, name in (("index", "standard"), ("paper", "paper"))
             ]
-        preferred = self.board.settings.get("primary_metric")
         return [
             fill_view(view, self.listings, protocol, keys, self._signatures, preferred)
             for view, protocol, keys in plans

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from vdm_bench.errors import InvalidInputError, invalid
@@ -12,6 +12,7 @@ from vdm_bench.formats.schema import check_document, read_document
 from vdm_bench.leaderboard.boards import STANDINGS, Board
 from vdm_bench.leaderboard.entries import RESULT_FILES, SUBMISSION, Entry
 from vdm_bench.metrics.protocols import primary_metric
+from vdm_bench.pages.rendering import label_of
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ class Listing:
             "blind": self.submission.get("blind"),
             "small run": self.submission.get("small_run"),
             "flagged": self.standing.get("recites"),
-            "pending": self.standing.get("status") == "pending" or not self.results,
+            "pending": self.standing.get("status") != "scored",
         }
         return [mark for mark, applies in marks.items() if applies]
 
@@ -81,10 +82,17 @@ def read_listings(board: Board) -> tuple[list[Listing], dict[str, str]]:
     for entry in board.entries():
         standing = standings["entries"].get(entry.name, {})
         try:
-            if standing.get("status") != "refused":
-                listings.append(_listing(board, entry, standing))
+            if standing.get("status") == "refused":
+                raise invalid(entry.folder, "the last update refused it", "Mend it, and update again")
+            listings.append(_listing(board, entry, standing))
         except InvalidInputError as error:
             logger.warning("An entry is left off the site. %s", error)
+    ranked = {name: each.get("track") for name, each in standings["entries"].items() if "ranks" in each}
+    if ranked != {each.name: each.submission["track"] for each in listings if "ranks" in each.standing}:
+        logger.warning("%s has changed, so it shows no ranks. Run: vdm-bench leaderboard update", board.name)
+        listings = [
+            replace(each, standing=each.standing | {"ranks": {}, "track_ranks": {}}) for each in listings
+        ]
     return listings, standings["signatures"]
 
 
@@ -92,8 +100,8 @@ def _listing(board: Board, entry: Entry, standing: dict[str, Any]) -> Listing:
     if entry.submission["name"] != entry.name:
         raise invalid(entry.file(SUBMISSION), "the name is not its folder's", "Make them equal")
     is_as_written = standing.get("results_digest") == entry.results_digest()
-    if "results_digest" in standing and not is_as_written:
-        logger.warning("The results in %s were edited. Run: vdm-bench leaderboard update", entry.folder)
+    if ("results_digest" in standing and not is_as_written) or board.exposes_statistics(entry):
+        logger.warning("The results in %s are out of date. Run: vdm-bench leaderboard update", entry.folder)
         return Listing(entry.name, entry, entry.submission, {}, {})
     results = {}
     for protocol, name in RESULT_FILES.items():
@@ -132,7 +140,8 @@ def fill_view(
         elif view.primary in own:
             view.unranked.append((listing, "Scored on other gold, or under another signature."))
         else:
-            view.unranked.append((listing, "Waiting to be scored."))
+            on_what = f" on {label_of(view.primary)}" if own else ""
+            view.unranked.append((listing, f"Waiting to be scored{on_what}."))
     view.rows.sort(key=lambda row: (-(row.scores[view.primary]["value"] or 0), row.listing.name))
     return view
 
