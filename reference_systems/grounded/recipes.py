@@ -95,7 +95,7 @@ SMALL = Recipe(
         sample=1e-3,
         object_epochs=2,
         patch_epochs=20,
-        appearance_epochs=5,
+        appearance_epochs=2,
     ),
     PictureSettings(side=128, patches=4, objects_per_name=60),
     JointSettings(rate=0.01, final_rate=1e-4, text_stride=8, visual_share=0.4, alphas=(0.2, 1.0, 4.0)),

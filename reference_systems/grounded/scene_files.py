@@ -34,7 +34,8 @@ def read_scenes(paths: Sequence[Path]) -> list[Scene]:
 
 def with_pictures(scenes: Sequence[Scene], folder: Path) -> list[Scene]:
     """The scenes whose picture lies anywhere below `folder`."""
-    files = {file.name: file for each in (folder, *folder.glob("*")) for file in sorted(each.rglob("*.*"))}
+    # `rglob` does not follow links, and COCO's folders are often links.
+    files = {file.name: file for each in (folder, *folder.glob("*/")) for file in sorted(each.rglob("*.*"))}
     found = [
         scene._replace(picture=file) for scene in scenes if (file := files.get(Path(scene.file_name).name))
     ]

@@ -1,7 +1,8 @@
 """Trains word vectors on visual objectives: alone, or jointly with the text model."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -69,6 +70,18 @@ def is_sparse(settings: VisualSettings) -> bool:
     return settings.optimiser == "sgd"
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """A step is many small operations. On a busy machine, threads spend it waiting for each other."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_one_thread()
 def train_alone(objectives: Sequence[Objective], recipe: Recipe, seed: int, label: str) -> WordVectors:
     learner = VisualLearner(objectives, recipe, seed)
     with progress_bar(label, learner.steps, "step") as progress:
@@ -78,6 +91,7 @@ def train_alone(objectives: Sequence[Objective], recipe: Recipe, seed: int, labe
     return WordVectors(learner.words, learner.table.detach().numpy())
 
 
+@_one_thread()
 def train_jointly(
     text_model: Trained, text: Text, objectives: Sequence[Objective], alpha: float, recipe: Recipe, seed: int
 ) -> WordVectors:

@@ -60,8 +60,8 @@ def read_norms(words_path: Path, features_path: Path) -> dict[str, dict[Item, di
     categories: dict[str, dict[Item, dict[str, int]]] = {}
     problems = Problems(features_path)
     for line, cells in _headerless_rows(features_path):
-        labels = cells[2:]
-        if len(labels) != len(words) or not set(labels) <= {"0", "1"}:
+        labels = list(map(_number, cells[2:]))
+        if len(labels) != len(words) or not set(labels) <= {0, 1}:
             cause = (
                 f"the row does not have a 0 or a 1 for each of the {len(words)} words of {words_path.name}"
             )

@@ -20,7 +20,7 @@ COLOURS = [(230, 30, 30), (30, 230, 30), (30, 30, 230)]
 
 @pytest.fixture(autouse=True)
 def _one_thread():
-    """Tiny tensors gain nothing from threads, and lose much to them on a busy machine."""
+    """The tiny network gains nothing from threads, and loses much to them on a busy machine."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     yield
