@@ -3,11 +3,13 @@
 import logging
 import os
 from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import PrinterCallback, Trainer, TrainingArguments
 
 from reference_systems.features.views import Example
@@ -68,7 +70,7 @@ def fit(lesson: Lesson, run: Run, device: torch.device, micro_batch: int | None 
     lesson.network.to(arguments.device)
     _split_batch(arguments, lesson, dtype, micro_batch)
     monitor = Monitor(run.plot_path, training.patience)
-    with quiet_transformers():
+    with quiet_transformers(), _fastest_attention(device):
         trainer = Trainer(
             lesson.network,
             arguments,
@@ -103,6 +105,11 @@ def fit(lesson: Lesson, run: Run, device: torch.device, micro_batch: int | None 
 def _dtype(training: Training, device: torch.device) -> torch.dtype:
     """On a CPU, a toy network gains nothing from half precision."""
     return torch.float32 if training.size == "tiny" and device.type == "cpu" else fastest_dtype(device)
+
+
+def _fastest_attention(device: torch.device) -> AbstractContextManager[Any]:
+    """On a CPU and for texts this short, the fused kernel's backward pass is the slower one."""
+    return sdpa_kernel(SDPBackend.MATH) if device.type == "cpu" else nullcontext()
 
 
 def _last_state(run: Run) -> dict[str, Any]:
