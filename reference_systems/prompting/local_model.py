@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import try_to_load_from_cache
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from reference_systems.hardware import describe, device_of, fastest_dtype
@@ -21,7 +22,7 @@ class LocalModel:
         self._processor, model = _load(name, revision, self._dtype)
         self._model = model.to(self._device)
         self.facts: dict[str, Any] = {
-            "revision": getattr(model.config, "_commit_hash", None) or revision,
+            "revision": commit_of(name, revision),
             "parameters": model.num_parameters(),
             "device": describe(self._device, self._dtype),
         }
@@ -52,6 +53,12 @@ class LocalModel:
             ).to(self._device, self._dtype)
             tokens = self._model.generate(**inputs, do_sample=False, max_new_tokens=self._max_new_tokens)
         return tokens if self._model.config.is_encoder_decoder else tokens[:, inputs["input_ids"].shape[1] :]
+
+
+def commit_of(name: str, revision: str | None) -> str | None:
+    """The commit that was just loaded: the cache names its snapshots so. A folder has none."""
+    config = None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json", revision=revision)
+    return Path(config).parent.name if isinstance(config, str) else None
 
 
 def _load(name: str, revision: str | None, dtype: torch.dtype) -> tuple[Any, Any]:

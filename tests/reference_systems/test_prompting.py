@@ -26,6 +26,7 @@ from tests.helpers import REPOSITORY, read_definitions, read_lines
 from tests.reference_systems.toys import COLOURS, picture_toy, target_toy
 from vdm_bench.errors import InvalidInputError
 from vdm_bench.formats.json_files import read_json
+from vdm_bench.support.atomic import write_atomically
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -293,6 +294,14 @@ def test_a_transformers_model_replies_alike_in_batches_and_alone(baselines, tmp_
         parameters,
         "few-shot",
     )
+
+
+def test_the_commit_of_a_hub_model_is_read_from_the_cache(tmp_path, monkeypatch):
+    commit, repository = "ab" * 20, tmp_path / "models--org--seer"
+    write_atomically(repository / "refs/main", commit)
+    write_atomically(repository / "snapshots" / commit / "config.json", "{}")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    assert local_model.commit_of("org/seer", None) == commit
 
 
 def test_a_folder_that_holds_no_model_is_named(baselines, toy):
