@@ -97,7 +97,8 @@ def format_json(document: Any) -> str:
 
 
 def format_json_lines(records: Iterable[Mapping[str, Any]]) -> str:
-    return "".join(json.dumps(record, ensure_ascii=False, allow_nan=False) + "\n" for record in records)
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+    return "".join(encode(record) + "\n" for record in records)
 
 
 def write_json(path: Path, document: Any) -> None:

@@ -122,7 +122,9 @@ def _read_large_json(path: Path, unwanted: str) -> Any:
         record.pop(unwanted, None)
         return record
 
-    text = read_text(path, MAX_ANNOTATION_BYTES)
+    # Parsing the outlines' numbers would take most of the time. Line breaks stay, for error messages.
+    list_of_numbers = rf'"{unwanted}": ?\[[^"{{}}\n]*\]'
+    text = re.sub(list_of_numbers, f'"{unwanted}":0', read_text(path, MAX_ANNOTATION_BYTES))
     try:
         return json.loads(text, object_hook=slimmed)
     except (ValueError, RecursionError) as error:

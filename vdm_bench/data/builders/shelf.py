@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from vdm_bench.data.builders.plan import Picture, PictureFile
@@ -14,9 +13,6 @@ logger = logging.getLogger(__name__)
 
 K = TypeVar("K")
 T = TypeVar("T")
-
-READERS = 2
-FILES_IN_A_BATCH = 256
 
 
 class Shelf:
@@ -40,18 +36,16 @@ class Shelf:
     def read(self, files: Iterable[PictureFile], check: Callable[[Picture], str | None] | None) -> None:
         """`check` gives the reason, if any, for which a readable picture cannot be used."""
         unread = list({file.path: file for file in files if file.path not in self._contents}.values())
-        batches = [unread[at : at + FILES_IN_A_BATCH] for at in range(0, len(unread), FILES_IN_A_BATCH)]
-        with ThreadPoolExecutor(READERS) as pool, progress_bar("Reading", len(unread), "picture") as progress:
-            # Closing `map`'s iterator cancels the batches that wait, so an interruption is prompt.
-            for batch in pool.map(_inspect_all, batches):
-                for file, content in batch:
-                    if isinstance(content, str):
-                        self.reject(file, content)
-                    elif check and (reason := check(Picture(file, content))):
+        with progress_bar("Reading", len(unread), "picture") as progress:
+            for file in unread:
+                try:
+                    self._contents[file.path] = content = inspect_picture(file.path)
+                except UnreadablePictureError as error:
+                    self.reject(file, str(error))
+                else:
+                    if check and (reason := check(Picture(file, content))):
                         self.reject(file, reason)
-                    else:
-                        self._contents[file.path] = content
-                progress.update(len(batch))
+                progress.update()
 
     def first_readable(
         self,
@@ -72,13 +66,3 @@ class Shelf:
                 taken[key] += [(item, picture) for item in items if (picture := self.picture(file_of(item)))]
             positions = {key: positions[key] + len(items) for key, items in turn.items() if items}
         return taken
-
-
-def _inspect_all(files: Sequence[PictureFile]) -> list[tuple[PictureFile, PictureContent | str]]:
-    inspected: list[tuple[PictureFile, PictureContent | str]] = []
-    for file in files:
-        try:
-            inspected.append((file, inspect_picture(file.path)))
-        except UnreadablePictureError as error:
-            inspected.append((file, str(error)))
-    return inspected
