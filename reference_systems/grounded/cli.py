@@ -107,9 +107,7 @@ def reproduce(
     models: Annotated[
         str | None, typer.Option(metavar="A,B", help="Default: the paper's, and controls.")
     ] = None,
-    submit: Annotated[
-        bool, typer.Option("--submit", help="Enter the models that cover all words, or those of --models.")
-    ] = False,
+    submit: Annotated[bool, typer.Option("--submit", help="Enter each model on the board.")] = False,
     team: TeamOption = TEAM,
     submissions: SubmissionsOption = SUBMISSIONS,
 ) -> None:
@@ -133,9 +131,7 @@ def reproduce(
     )
     typer.echo("\n".join(f"{title}\n\n{table.render()}" for title, table in tables), nl=False)
     if submit:
-        # A board ranks on the pairs that all its entries cover, which a small vocabulary would wipe out.
-        entered = [name for name, each in systems.items() if models or each.model.knows_all_words]
-        reproduction.submit([out / name for name in entered], data, team, submissions)
+        reproduction.submit([out / name for name in systems], data, team, submissions)
 
 
 def _workshop(context: typer.Context) -> "Workshop":

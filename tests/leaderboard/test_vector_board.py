@@ -5,14 +5,14 @@ from pathlib import Path
 import pytest
 
 from tests.leaderboard.conftest import commit, git
-from tests.vectors.made_up import make_data
+from tests.vectors.made_up import WORDS, make_data
 
 DATA, VECTORS = Path("../words"), Path("../vectors.txt")
 
 
 @pytest.fixture
 def submit(cli):
-    make_data(DATA).vectors(VECTORS, noise=0.3)
+    make_data(DATA).vectors(VECTORS, noise=1.5)
 
     def run(name):
         options = ["--data", DATA, "--name", name, "--team", "t", "--owner", "alice"]
@@ -44,3 +44,14 @@ def test_from_vectors_to_the_site(cli, submit):
 def test_a_file_that_is_not_an_entrys_vectors_is_refused(cli, submit):
     shutil.copy(VECTORS, submit("mine") / "vectors.safetensors")
     assert cli("leaderboard", "check").code == 1
+
+
+def test_a_small_vocabulary_gets_no_rank_and_blunts_no_other(cli, submit):
+    submit("noisy")
+    data = make_data(Path("../again"))
+    for name, words in (("exact", WORDS), ("small", WORDS[: len(WORDS) // 4])):
+        data.vectors(VECTORS, words)
+        submit(name)
+    cli("leaderboard", "update", "--data", DATA)
+    standings = json.loads(Path("submissions/vectors/standings.json").read_text())["entries"]
+    assert [each["ranks"].get("men") for each in standings.values()] == [[1, 1], [2, 2], None]

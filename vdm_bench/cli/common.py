@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from vdm_bench.errors import UsageError, unknown_name
+
 PredictionsArgument = Annotated[
     Path, typer.Argument(help="A .jsonl, .json, .tsv, .txt or .csv file.", show_default=False)
 ]
@@ -58,3 +60,14 @@ def print_json(document: Any) -> None:
     from vdm_bench.formats.json_files import format_json
 
     typer.echo(format_json(document), nl=False)
+
+
+def checked_format(format: str, as_json: bool) -> str:
+    from vdm_bench.formats.tables import RENDERERS
+
+    format = {"md": "markdown", "tex": "latex", "table": "text"}.get(format.lower(), format.lower())
+    if format not in (*RENDERERS, "json"):
+        raise unknown_name("format", format, [*RENDERERS, "json"])
+    if as_json and format not in ("text", "json"):
+        raise UsageError("Give --json or --format, not both.")
+    return "json" if as_json else format

@@ -20,10 +20,11 @@ from vdm_bench.cli.common import (
     ProtocolOption,
     SeedOption,
     SplitOption,
+    checked_format,
     command_group,
     print_json,
 )
-from vdm_bench.errors import InvalidInputError, UsageError, unknown_name
+from vdm_bench.errors import InvalidInputError, UsageError
 
 if TYPE_CHECKING:
     from vdm_bench.evaluation.results import Result
@@ -71,7 +72,7 @@ def score(
 
     Example: vdm-bench score predictions.jsonl
     """
-    format = _checked_format(format, as_json)
+    format = checked_format(format, as_json)
     _check_output(per_instance, predictions, gold, key)
     result = vdm_bench.score(predictions, **_library_options(context))
     if per_instance is not None:
@@ -140,7 +141,7 @@ def compare(
 
     Example: vdm-bench compare ours=new.jsonl baseline=old.jsonl
     """
-    format = _checked_format(format, as_json)
+    format = checked_format(format, as_json)
     _check_output(per_instance, gold, key, *(Path(system.rpartition("=")[2]) for system in systems))
     found = vdm_bench.compare(systems, **_library_options(context))
     if per_instance is not None:
@@ -190,17 +191,6 @@ def report(
     evaluation = Evaluation.of(valid, scorer, chosen)
     write_report(out, predictions.name, evaluation, evaluation.result(protocol, seed, slices=True))
     typer.echo(f"Wrote {out}")
-
-
-def _checked_format(format: str, as_json: bool) -> str:
-    from vdm_bench.formats.tables import RENDERERS
-
-    format = {"md": "markdown", "tex": "latex", "table": "text"}.get(format.lower(), format.lower())
-    if format not in (*RENDERERS, "json"):
-        raise unknown_name("format", format, [*RENDERERS, "json"])
-    if as_json and format not in ("text", "json"):
-        raise UsageError("Give --json or --format, not both.")
-    return "json" if as_json else format
 
 
 def _check_output(output: Path | None, *inputs: Path | None) -> None:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vdm_bench.cli.common import JsonOption, SeedOption, command_group, print_json
-from vdm_bench.cli.evaluate import FormatOption, _checked_format
+from vdm_bench.cli.common import JsonOption, SeedOption, checked_format, command_group, print_json
+from vdm_bench.cli.evaluate import FormatOption
 from vdm_bench.errors import UsageError, quoted
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def score(
     from vdm_bench.vectors.scoring import score_vectors
     from vdm_bench.vectors.sets import words_of
 
-    format = _checked_format(format, as_json)
+    format = checked_format(format, as_json)
     sets = read_sets(data, tasks.split(","), men_part=men_part, allow_absent=True)
     _print(score_vectors(read_vectors(vectors, words_of(sets)), sets, seed), format)
 
@@ -71,7 +71,7 @@ def compare(
     from vdm_bench.vectors.scoring import compare_vectors
     from vdm_bench.vectors.sets import words_of
 
-    format, paths = _checked_format(format, as_json), _named_paths(systems)
+    format, paths = checked_format(format, as_json), _named_paths(systems)
     sets = read_sets(data, tasks.split(","), men_part=men_part, allow_absent=True)
     vectors = {name: read_vectors(path, words_of(sets)) for name, path in paths.items()}
     _print(compare_vectors(vectors, sets, seed), format)
@@ -89,7 +89,7 @@ def demo(
     from vdm_bench.vectors.scoring import score_vectors
     from vdm_bench.vectors.sets import words_of
 
-    format, sets = _checked_format(format, as_json), demo_sets()
+    format, sets = checked_format(format, as_json), demo_sets()
     typer.echo(NOTICE, err=True)
     _print(score_vectors(read_vectors(vectors or VECTORS, words_of(sets)), sets), format)
 

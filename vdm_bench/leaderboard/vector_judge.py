@@ -9,6 +9,8 @@ from vdm_bench.leaderboard.judges import Judge, Ranks
 from vdm_bench.leaderboard.records import Record
 from vdm_bench.vectors import board as vectors
 
+LEAST_RANKED_COVERAGE = 0.5
+
 
 class VectorJudge(Judge):
     def __init__(self, data: Path | None, checkpoint: Callable[[], None]) -> None:
@@ -33,9 +35,17 @@ class VectorJudge(Judge):
     def rank(self, scored: Sequence[tuple[Entry, Record]]) -> list[Ranks]:
         ranks: list[Ranks] = [{} for _ in scored]
         current = {
-            at: entry.payload for at, (entry, record) in enumerate(scored) if not self.outstanding(record)
+            at: entry.payload
+            for at, (entry, record) in enumerate(scored)
+            if not self.outstanding(record) and _covers_enough(record)
         }
         for key, ranges in vectors.rank_entries([*current.values()], self._data).items() if current else ():
             for at, found in zip(current, ranges, strict=True):
                 ranks[at][key] = found
         return ranks
+
+
+def _covers_enough(record: Record) -> bool:
+    """Ranks rest on the pairs that all ranked entries cover, so a small vocabulary would blunt them all."""
+    scores = record.results[RESULT_FILES["standard"]]["scores"].values()
+    return all(score["covered"] >= LEAST_RANKED_COVERAGE * score["total"] for score in scores)

@@ -142,7 +142,13 @@ def fill_view(
         else:
             on_what = f" on {label_of(view.primary)}" if own else ""
             view.unranked.append((listing, f"Waiting to be scored{on_what}."))
-    view.rows.sort(key=lambda row: (-(row.scores[view.primary]["value"] or 0), row.listing.name))
+    view.rows.sort(
+        key=lambda row: (
+            not row.listing.standing.get("ranks"),
+            -(row.scores[view.primary]["value"] or 0),
+            row.listing.name,
+        )
+    )
     return view
 
 
