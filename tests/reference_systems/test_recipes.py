@@ -37,7 +37,8 @@ def test_the_schema_and_the_manual_know_every_setting_system_and_recipe():
 
 
 def test_a_systems_table_wins_over_a_tasks_which_wins_over_the_rest():
-    text = '\ufeffbase = "paper"\r\nsteps = 1e3\r\n[tasks.demeter]\r\nsteps = 2\r\n[systems.lxmert-b]\r\nsteps = 3\r\n'
+    text = '\ufeffbase = "paper"\r\nsteps = 1e3\r\n'
+    text += "[tasks.demeter]\r\nsteps = 2\r\n[systems.lxmert-b]\r\nsteps = 3\r\n"
     cases = [("vebart-fr", "dionysus"), ("vebart-fr", "demeter"), ("lxmert-b", "demeter")]
     assert [repr(recipe_of(text, *case).training.steps) for case in cases] == ["1000", "2", "3"]
 
