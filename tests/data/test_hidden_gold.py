@@ -47,7 +47,8 @@ def test_seal_warns_of_the_public_seed_and_unseal_restores_every_byte(cli, gold)
     before = files_of("out")
     assert "public seed" in cli("data", "seal", "out", *KEY).err
     assert (PLAIN.exists(), SEALED.exists()) == (False, True)
-    assert cli("data", "unseal", "out", *KEY).code == 0
+    unsealed = cli("data", "unseal", "out", *KEY)
+    assert (unsealed.code, "Seal the gold again" in unsealed.err) == (0, True)
     assert files_of("out") == before
 
 

@@ -34,6 +34,7 @@ def unseal_split(benchmark: Benchmark, split: str, key_file: StrPath | None = No
         content = require_key(key_file, "The gold is sealed").open(read_bytes(sealed), sealed)
         write_atomically(benchmark.gold_path(split), content)
         sealed.unlink()
+        logger.warning("Seal the gold again before you commit or share %s.", benchmark.folder)
 
 
 def warn_if_public(benchmark: Benchmark) -> None:
