@@ -21,6 +21,7 @@ from reference_systems.training.batches import Batcher, Shown, moved
 from reference_systems.training.preparing import matched_examples
 from vdm_bench.errors import UsageError
 from vdm_bench.formats.predictions import format_predictions
+from vdm_bench.metrics.linear_layers import multiply_fastest_in_float32
 from vdm_bench.support.atomic import write_atomically
 from vdm_bench.support.cache import cache_key
 
@@ -87,7 +88,7 @@ def _trained_answerer(job: Job, store: FeatureStore | None) -> Answerer[Example]
     batcher = Batcher(system, recipe.training, vocabularies, store)
     network = build_network(system, recipe.training, store.width if store else 0)
     load_strictly(network, read_weights(run.weights_path), run.weights_path)
-    network.to(device).eval()
+    multiply_fastest_in_float32(network.to(device).eval(), device)
 
     def answer(examples: Sequence[Example]) -> Iterator[tuple[str, str]]:
         batch = moved(batcher([Shown.first(example) for example in examples]), device)

@@ -1,15 +1,14 @@
 """Runs roberta-large's first 17 layers. Importing this module loads torch."""
 
-import platform
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from vdm_bench.errors import MissingRequirementError
+from vdm_bench.metrics.linear_layers import multiply_fastest_in_float32, multiply_in_bfloat16
 from vdm_bench.metrics.roberta_files import LAYERS, PAD_TOKEN, model_folder, model_unavailable
 
 # A CPU is at full speed with small batches, which waste less on padding.
@@ -22,9 +21,9 @@ class Encoder:
         self._model = model.eval().to(device)
         self._device = device
         if fast:
-            _replace_linear_layers(model, _Bfloat16Linear)
-        elif device.type == "cpu" and _has_onednn():
-            _replace_linear_layers(model, _OneDnnLinear)
+            multiply_in_bfloat16(model)
+        else:
+            multiply_fastest_in_float32(model, device)
 
     def embed(self, texts: Sequence[Sequence[int]]) -> list[NDArray[np.float32]]:
         """For each list of token ids, a matrix with one unit vector a token."""
@@ -104,36 +103,3 @@ def _batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
         size = max(1, budget // lengths[longest_first[start]])
         yield longest_first[start : start + size]
         start += size
-
-
-def _has_onednn() -> bool:
-    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return is_x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
-
-
-class _OneDnnLinear(torch.nn.Module):
-    """The same float32 product. torch's default, MKL, runs at under half this speed on AMD processors."""
-
-    def __init__(self, layer: torch.nn.Linear) -> None:
-        super().__init__()
-        self.weight, self.bias = layer.weight, layer.bias
-
-    def forward(self, inputs: torch.Tensor) -> Any:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
-
-
-class _Bfloat16Linear(torch.nn.Module):
-    """Only the product is in bfloat16. Sums along the residual stream keep their precision."""
-
-    def __init__(self, layer: torch.nn.Linear) -> None:
-        super().__init__()
-        self.layer = layer.bfloat16()
-
-    def forward(self, inputs: torch.Tensor) -> Any:
-        return self.layer(inputs.bfloat16()).float()
-
-
-def _replace_linear_layers(model: torch.nn.Module, replacement: type[torch.nn.Module]) -> None:
-    for name, module in list(model.named_modules()):
-        if isinstance(module, torch.nn.Linear):
-            model.set_submodule(name, replacement(module))
