@@ -13,7 +13,8 @@ from reference_systems.recipe import Training
 from reference_systems.systems import System
 
 _WORD_TABLE = re.compile(r"(shared|word_embeddings)\.weight$")
-_ENCODER_LAYER = re.compile(r"encoder\.(?:layers?|r_layers)\.(\d+)\.")
+# VL-BERT's and LXMERT's embeddings go with the first layer. Else gradients would cross it to reach them.
+_ENCODER_LAYER = re.compile(r"encoder\.(?:(?:layers?|r_layers)\.(\d+)|embeddings)\.")
 
 
 def build_network(system: System, training: Training, feature_width: int) -> Definer:
@@ -38,6 +39,6 @@ def freeze(network: Definer, training: Training, pretrained: Collection[str]) ->
     """Weights that start at random are never frozen."""
     for name, parameter in network.named_parameters():
         layer = _ENCODER_LAYER.search(name)
-        is_low_layer = layer is not None and int(layer[1]) < training.frozen_encoder_layers
+        is_low_layer = layer is not None and int(layer[1] or 0) < training.frozen_encoder_layers
         if name in pretrained and (is_low_layer or (training.freeze_words and _WORD_TABLE.search(name))):
             parameter.requires_grad_(False)

@@ -1,6 +1,7 @@
 """What all the networks share: BART's decoder over a memory, its loss, and its beam search."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 from transformers import BartForConditionalGeneration, GenerationConfig
 from transformers.modeling_outputs import BaseModelOutput
 
+from reference_systems.models.padding import skipping_padding
 from reference_systems.recipe import Generation
 
 IGNORED_LABEL = -100
@@ -50,14 +52,17 @@ class Definer(nn.Module):
     def forward(self, labels: Tensor, num_items_in_batch: Any = None, **batch: Any) -> dict[str, Tensor]:
         """`num_items_in_batch` counts the whole update's target tokens, over devices and micro-batches."""
         memory, memory_mask = self.encode(batch)
-        hidden = self.bart.model.decoder(
-            input_ids=self.bart.prepare_decoder_input_ids_from_labels(labels),
-            encoder_hidden_states=memory,
-            encoder_attention_mask=memory_mask,
-            use_cache=False,
-        ).last_hidden_state
+        decoder, is_token = self.bart.model.decoder, labels != IGNORED_LABEL
+        # On a GPU, the extra small operations may cost more than they save.
+        with skipping_padding(decoder, is_token) if labels.is_cpu else nullcontext():
+            hidden = decoder(
+                input_ids=self.bart.prepare_decoder_input_ids_from_labels(labels),
+                encoder_hidden_states=memory,
+                encoder_attention_mask=memory_mask,
+                use_cache=False,
+            ).last_hidden_state
         # The projection onto the vocabulary is the costliest layer, so padding is kept from it.
-        rows, places = torch.where(labels != IGNORED_LABEL)
+        rows, places = torch.where(is_token)
         logits = self.bart.lm_head(hidden[rows, places])
         losses = nn.functional.cross_entropy(logits.float(), labels[rows, places], reduction="none")
         return {

@@ -8,6 +8,7 @@ import torch
 
 from reference_systems.features.views import examples_of
 from reference_systems.models.building import build_network, freeze
+from reference_systems.models.definer import IGNORED_LABEL
 from reference_systems.models.shapes import SHAPES
 from reference_systems.models.vl_bert import VlBert, box_waves
 from reference_systems.recipe import load_recipe
@@ -59,6 +60,13 @@ def test_freezing_takes_the_words_and_the_low_layers_but_never_random_weights():
     freeze(network, training, [name for name, _ in network.named_parameters() if name.startswith("bart.")])
     layer = 4 * (768 * 768 + 768) + 2 * 768 * 3072 + 3072 + 768 + 4 * 768
     assert trained_count(network) == 140_994_048 - 50_265 * 768 - 2 * layer
+
+
+def test_a_frozen_first_layer_takes_berts_embeddings_with_it():
+    network, training = full_size("lxmert-b", frozen_encoder_layers=1)
+    before = trained_count(network)
+    freeze(network, training, [name for name, _ in network.named_parameters() if "embeddings." in name])
+    assert before - trained_count(network) == (30_522 + 512 + 2) * 768 + 2 * 768
 
 
 def network_and_shown(folder, name, task, **settings):
@@ -114,6 +122,19 @@ def test_the_loss_is_transformers_own_from_the_authors_start_token(tmp_path, nam
     inputs = torch.cat([torch.tensor([[start]]), labels[:, :-1]], dim=1)
     expected = network.bart(encoder_outputs=(memory,), decoder_input_ids=inputs, labels=labels).loss
     torch.testing.assert_close(network(**batch)["loss"], expected)
+
+
+def test_skipping_padding_gives_the_gradients_of_transformers_own_loss(tmp_path):
+    network, batcher, shown = network_and_shown(tmp_path, "vebart-fr", "demeter")
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter, std=0.5)
+    batch, trained = batcher(shown), list(network.parameters())
+    batch["labels"][::2, 2:] = IGNORED_LABEL
+    memory, mask = network.encode(batch)
+    expected = network.bart(encoder_outputs=(memory,), attention_mask=mask, labels=batch["labels"]).loss
+    found = network(**batch)["loss"]
+    gradients = [torch.autograd.grad(loss, trained) for loss in (found, expected)]
+    torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-5)
 
 
 def test_the_blind_control_gets_nothing_of_the_picture(tmp_path):
