@@ -26,6 +26,7 @@ class Training:
     dropout: float
     freeze_words: bool
     frozen_encoder_layers: int
+    encoder_output_scale: float
     steps: int
     max_epochs: int
     batch: int

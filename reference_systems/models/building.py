@@ -13,8 +13,7 @@ from reference_systems.recipe import Training
 from reference_systems.systems import System
 
 _WORD_TABLE = re.compile(r"(shared|word_embeddings)\.weight$")
-# VL-BERT's and LXMERT's embeddings go with the first layer. Else gradients would cross it to reach them.
-_ENCODER_LAYER = re.compile(r"encoder\.(?:(?:layers?|r_layers)\.(\d+)|embeddings)\.")
+_ENCODER_LAYER = re.compile(r"encoder\.(?:layers?|[rx]_layers)\.(\d+)\.")
 
 
 def build_network(system: System, training: Training, feature_width: int) -> Definer:
@@ -32,13 +31,17 @@ def build_network(system: System, training: Training, feature_width: int) -> Def
         encoder.pooler.requires_grad_(False)  # Its output is not used.
     else:
         encoder = VlBert(shape.vl_bert(dropout), feature_width, shape.frequencies)
-    return VisionLanguageDefiner(bart, scaler, encoder, shares_words=system.output_vocabulary == "bert")
+    shares_words, scale = system.output_vocabulary == "bert", training.encoder_output_scale
+    return VisionLanguageDefiner(bart, scaler, encoder, shares_words=shares_words, output_scale=scale)
 
 
 def freeze(network: Definer, training: Training, pretrained: Collection[str]) -> None:
-    """Weights that start at random are never frozen."""
+    """Each of LXMERT's three stacks counts its own layers. A table that starts at random is never frozen."""
     for name, parameter in network.named_parameters():
         layer = _ENCODER_LAYER.search(name)
-        is_low_layer = layer is not None and int(layer[1] or 0) < training.frozen_encoder_layers
-        if name in pretrained and (is_low_layer or (training.freeze_words and _WORD_TABLE.search(name))):
+        is_low_layer = layer is not None and int(layer[1]) < training.frozen_encoder_layers
+        # BERT's embeddings go with its first layer. Else gradients would cross that layer to reach them.
+        is_below = training.frozen_encoder_layers > 0 and name.startswith("encoder.embeddings.")
+        is_words = training.freeze_words and _WORD_TABLE.search(name)
+        if is_low_layer or (name in pretrained and (is_below or is_words)):
             parameter.requires_grad_(False)

@@ -9,10 +9,12 @@ from reference_systems.models.definer import Batch, Definer, FeatureScaler, targ
 
 
 class VisionLanguageDefiner(Definer):
-    def __init__(self, config: Any, scaler: FeatureScaler, encoder: Any, *, shares_words: bool) -> None:
+    def __init__(
+        self, config: Any, scaler: FeatureScaler, encoder: Any, *, shares_words: bool, output_scale: float
+    ) -> None:
         super().__init__(config, scaler)
         self.bart.model.encoder = nn.Identity()
-        self.encoder = encoder
+        self.encoder, self._output_scale = encoder, output_scale
         if shares_words:
             words = encoder.embeddings.word_embeddings.weight
             for user in (self.bart.model.shared, self.bart.model.decoder.embed_tokens, self.bart.lm_head):
@@ -26,4 +28,4 @@ class VisionLanguageDefiner(Definer):
             # The authors put the copy between the tags, but cross-attention is blind to order.
             regions = torch.cat([regions, target_region(regions, batch["target"])], dim=1)
         mask = nn.functional.pad(batch["text_mask"], (regions.shape[1], 0), value=True)
-        return torch.cat([regions, text], dim=1), mask
+        return self._output_scale * torch.cat([regions, text], dim=1), mask

@@ -39,6 +39,10 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
         if state.global_step == state.max_steps:
             control.should_log = control.should_evaluate = control.should_save = True
 
+    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
+        if "loss" in logs:
+            self._bar.set_postfix(loss=logs["loss"], refresh=False)
+
     def on_evaluate(self, args: Any, state: Any, control: Any, metrics: dict[str, float], **_: Any) -> None:
         loss = metrics[VALIDATION_LOSS]
         if not math.isfinite(loss):

@@ -19,6 +19,7 @@ from tests.reference_systems.toys import prepared, toy_job
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
+BART_ENCODER_LAYER = 4 * (768 * 768 + 768) + 2 * 768 * 3072 + 3072 + 768 + 4 * 768
 NAMES = [system.name for system in BASELINES]
 COUNTS_OF_THE_AUTHORS_CODE = {
     "vl-bert-r": 169_546_496,
@@ -53,20 +54,18 @@ def test_vebart_lx_trains_only_bart_and_the_projection():
     assert not network.lxmert.training
 
 
-def test_freezing_takes_the_words_and_the_low_layers_but_never_random_weights():
+def test_freezing_takes_the_words_and_the_low_layers_but_no_random_table():
     network, training = full_size("vebart-fr", freeze_words=True, frozen_encoder_layers=2)
     freeze(network, training, pretrained=())
-    assert trained_count(network) == 140_994_048
+    assert trained_count(network) == 140_994_048 - 2 * BART_ENCODER_LAYER
     freeze(network, training, [name for name, _ in network.named_parameters() if name.startswith("bart.")])
-    layer = 4 * (768 * 768 + 768) + 2 * 768 * 3072 + 3072 + 768 + 4 * 768
-    assert trained_count(network) == 140_994_048 - 50_265 * 768 - 2 * layer
+    assert trained_count(network) == 140_994_048 - 50_265 * 768 - 2 * BART_ENCODER_LAYER
 
 
-def test_a_frozen_first_layer_takes_berts_embeddings_with_it():
-    network, training = full_size("lxmert-b", frozen_encoder_layers=1)
-    before = trained_count(network)
+def test_an_lxmert_with_all_layers_frozen_trains_only_its_visual_embeddings():
+    network, training = full_size("lxmert-b", frozen_encoder_layers=12)
     freeze(network, training, [name for name, _ in network.named_parameters() if "embeddings." in name])
-    assert before - trained_count(network) == (30_522 + 512 + 2) * 768 + 2 * 768
+    assert trained_count(network.encoder) == (2048 + 1) * 768 + (4 + 1) * 768 + 2 * 2 * 768
 
 
 def network_and_shown(folder, name, task, **settings):
@@ -100,6 +99,14 @@ def test_only_the_decoder_of_a_vision_language_system_is_told_the_target(tmp_pat
     torch.testing.assert_close(left[3:], right[3:])
     assert torch.equal(left[2], left[0])
     assert torch.equal(right[2], right[1])
+
+
+@pytest.mark.parametrize("name", ["vl-bert-b", "lxmert-b"])
+@pytest.mark.parametrize(("recipe", "size"), [("paper", 1), ("small", 0.1)])
+def test_the_small_recipe_shrinks_what_a_pretrained_decoder_attends_to(tmp_path, name, recipe, size):
+    network, batcher, shown = network_and_shown(tmp_path, name, "dionysus", base=recipe, size="tiny")
+    memory, _ = network.encode(batcher(shown[:2]))
+    assert memory.std(correction=0).item() == pytest.approx(size, rel=1e-3)  # A new layer norm gives 1.
 
 
 @pytest.mark.parametrize("name", NAMES)
