@@ -45,8 +45,10 @@ def test_the_blind_control_cannot_tell_the_targets_apart(tmp_path):
 
 
 def test_the_blind_control_still_reads_the_word(tmp_path):
+    # A toy with random weights is slow to find one token among the dozen of the prompt, so the word repeats.
     rows = [
-        {"word": word, "images": ["absent.png"], "definition": f"a {word}"} for word in ("cat", "dog") * 2
+        {"word": " ".join([word] * 10), "images": ["absent.png"], "definition": f"a {word}"}
+        for word in ("cat", "dog") * 2
     ]
     benchmark = write_toy(tmp_path / "words", "demeter", dict.fromkeys(SPLITS, rows))
     job = replace(toy_job(tmp_path, "vebart-fr-blind", **SETTINGS), benchmark=benchmark)
