@@ -51,7 +51,8 @@ def test_the_blind_control_still_reads_the_word(tmp_path):
         for word in ("cat", "dog") * 2
     ]
     benchmark = write_toy(tmp_path / "words", "demeter", dict.fromkeys(SPLITS, rows))
-    job = replace(toy_job(tmp_path, "vebart-fr-blind", **SETTINGS), benchmark=benchmark)
+    settings = SETTINGS | {"steps": 450, "validate_every": 450}
+    job = replace(toy_job(tmp_path, "vebart-fr-blind", **settings), benchmark=benchmark)
     train(job)
     assert list(read_definitions(predict(job, "test").path).values()) == ["A cat.", "A dog."] * 2
 
