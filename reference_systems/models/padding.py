@@ -17,7 +17,7 @@ def skipping_padding(decoder: Any, is_token: Tensor) -> Iterator[None]:
 
     def restore_padding(_: nn.Module, __: Any, output: Tensor) -> Tensor:
         padded = output.new_zeros(is_token.numel(), output.shape[1]).index_copy(0, places, output)
-        return padded.unflatten(0, is_token.shape)
+        return padded.view(*is_token.shape, -1)
 
     with ExitStack() as hooks:
         for layer in decoder.layers:
