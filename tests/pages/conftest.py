@@ -7,6 +7,9 @@ from playwright.sync_api import sync_playwright
 HOSTILE = '</script><script>window.hacked=1</script><img src=x onerror="window.hacked=1">'
 PHONE = {"width": 375, "height": 700}
 
+# Leaving a page cancels what it is still loading, such as its icon.
+CANCELLED = "net::ERR_ABORTED"
+
 
 @pytest.fixture(scope="package")
 def browser():
@@ -27,7 +30,7 @@ def visit(browser):
         page = contexts[-1].new_page()
         allowed = (within or address, "data:")
         page.on("request", lambda request: request.url.startswith(allowed) or trouble.append(request.url))
-        page.on("requestfailed", lambda request: trouble.append(request.url))
+        page.on("requestfailed", lambda request: request.failure == CANCELLED or trouble.append(request.url))
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("console", lambda message: message.type != "error" or trouble.append(message.text))
         page.goto(address)
