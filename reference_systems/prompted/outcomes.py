@@ -6,18 +6,18 @@ from collections.abc import Mapping
 
 from reference_systems.common.journal import Answer
 from reference_systems.prompted.model import AT_THE_LIMIT
-from vdm_bench.errors import quoted
+from vdm_bench.errors import counted, quoted
 from vdm_bench.prompting.replies import RULES, Found
 from vdm_bench.support.chat import CUT_OFF, FILTERED, REJECTED, Reply
 
 logger = logging.getLogger(__name__)
 
 _CAUSES = {
-    CUT_OFF: "were cut off at the limit, and count as empty. Raise --max-new-tokens",
-    FILTERED: "were stopped by a content filter, and count as empty",
-    REJECTED: "were rejected by the server, and count as empty. The same command asks for them again",
+    CUT_OFF: "{were} cut off at the limit, and counted as empty. Raise --max-new-tokens",
+    FILTERED: "{were} stopped by a content filter, and counted as empty",
+    REJECTED: "{were} rejected by the server, and counted as empty. The same command asks again",
 }
-_NO_DEFINITION = "hold no definition. A model that reasons needs more --max-new-tokens"
+_NO_DEFINITION = "held no definition. A model that reasons needs more --max-new-tokens"
 
 
 def found_in(answer: Answer, word: str | None, rule: str) -> Found:
@@ -25,15 +25,15 @@ def found_in(answer: Answer, word: str | None, rule: str) -> Found:
 
 
 def trouble_with(answer: Answer, found: Found) -> str | None:
-    """Completes "3 replies ..."."""
+    """Completes "3 replies ...", once its verb is filled in."""
     reason = str(answer.get("finish_reason"))
     if not found.definition:
         return _CAUSES.get(
-            reason, "are refusals, and count as empty" if answer.get("refusal") else _NO_DEFINITION
+            reason, "refused to answer, and counted as empty" if answer.get("refusal") else _NO_DEFINITION
         )
     if reason == AT_THE_LIMIT:
-        return "reached --max-new-tokens, and were read as far as they go"
-    return "did not mark their definition, so the rule guessed at it" if found.is_guess else None
+        return "reached --max-new-tokens, and {were} read up to there"
+    return "did not mark the definition, so the rule guessed at it" if found.is_guess else None
 
 
 def troubles(answers: Mapping[str, Answer], found: Mapping[str, Found]) -> list[str]:
@@ -42,7 +42,8 @@ def troubles(answers: Mapping[str, Answer], found: Mapping[str, Found]) -> list[
         if trouble := trouble_with(answer, found[id]):
             ids[trouble].append(id)
     return [
-        f"{len(some):,} replies {trouble}. The first is to {quoted(some[0])}"
+        f"{counted(len(some), 'reply', 'replies')} {trouble.format(were='was' if len(some) == 1 else 'were')}"
+        + f". The first is to {quoted(some[0])}"
         + (f": {refusal}" if (refusal := answers[some[0]].get("refusal")) else ".")
         for trouble, some in ids.items()
     ]
@@ -55,6 +56,6 @@ def log_tokens(answers: Mapping[str, Answer]) -> None:
             for kind in ("prompt_tokens", "completion_tokens")
         )
         logger.info(
-            "Tokens used by %s replies: %s read and %s written.",
-            *map("{:,}".format, (len(usages), read, written)),
+            "Tokens used by %s: %s read and %s written.",
+            *(counted(len(usages), "reply", "replies"), f"{read:,}", f"{written:,}"),
         )

@@ -10,7 +10,7 @@ from reference_systems.trained.features.regions import REGIONS
 from reference_systems.trained.job import Job
 from reference_systems.trained.weight_sources import prerequisite_of, weight_sources_of
 from vdm_bench.data.picture_access import require_inputs
-from vdm_bench.errors import MissingRequirementError, VdmBenchError
+from vdm_bench.errors import MissingRequirementError, VdmBenchError, counted
 from vdm_bench.metrics.registry import choose_metrics
 from vdm_bench.support.pretrained import Pretrained
 
@@ -57,16 +57,16 @@ def _feature_steps(job: Job) -> Iterator[Step]:
         return
     source = store.source
     if source.extractor is None:
-        yield Step("blocked", f"{len(missing):,} pictures await `vdm-baselines features --tsv FILE`.")
+        awaiting = counted(len(missing), "picture awaits", "pictures await")
+        yield Step("blocked", f"{awaiting} `vdm-baselines features --tsv FILE`.")
     elif absent := sum(not (job.benchmark.folder / name).is_file() for name in missing):
-        yield Step(
-            "blocked", f"{absent:,} pictures await `vdm-bench data fetch {job.benchmark.name} --pictures`."
-        )
+        awaiting = counted(absent, "picture awaits", "pictures await")
+        yield Step("blocked", f"{awaiting} `vdm-bench data fetch {job.benchmark.name} --pictures`.")
     if source.model:
         yield from _downloads(source.model)
     rows = sum(REGIONS + len(store.wanted[name]) * source.pools_targets for name in missing)
     size = _megabytes(rows * source.width * BYTES_OF_A_FEATURE)
-    yield Step("features", f"{source.name}: {len(missing):,} pictures, into {store.folder}", size)
+    yield Step("features", f"{source.name}: {counted(len(missing), 'picture')}, into {store.folder}", size)
 
 
 def _training_steps(job: Job) -> Iterator[Step]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from reference_systems.trained.job import Job
+from vdm_bench.errors import counted
 
 
 def details_of(job: Job, unmatched: int) -> dict[str, Any]:
@@ -17,12 +18,14 @@ def details_of(job: Job, unmatched: int) -> dict[str, Any]:
     details["small_run"] = job.recipe.small_run and not job.system.features
     notes = [job.source.note] if job.source else []
     if unmatched:
-        notes.append(f"{unmatched:,} test boxes had no region within 50 pixels, and got their best overlap.")
+        boxes = counted(unmatched, "test box", "test boxes")
+        notes.append(f"{boxes} had no region within 50 pixels, and got the best overlap.")
     if job.system.build is None:
         return details | {"notes": notes, "parameters": job.system.parameters or None}
     record = job.trained.record()
     if dropped := record["dropped"]["train"]:
-        notes.append(f"{dropped:,} training boxes had no region within 50 pixels, and were dropped.")
+        boxes = counted(dropped, "training box", "training boxes")
+        notes.append(f"{boxes} had no region within 50 pixels, and went unused.")
     started_from = ", ".join(record["settings"]["started_from"]) or "random weights"
     notes = [_budget(job, record["outcome"]), *record["caveats"], *notes, f"Started from {started_from}."]
     return details | {"setting": "fine-tuned", "parameters": record["parameters"], "notes": notes}

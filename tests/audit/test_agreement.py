@@ -45,7 +45,7 @@ def test_undecided_instances_are_named_and_do_not_count(compare):
     outcome = compare("ar-a", "arr-", "--json")
     assert (outcome.json["n"], outcome.json["undecided"]) == (2, ["02", "03"])
     assert outcome.json["rejected"] == ["01", "02"]
-    assert "a.json leaves 1 instances undecided" in outcome.err
+    assert "a.json leaves 1 instance undecided" in outcome.err
 
 
 def test_kappa_is_undefined_where_everything_is_accepted(compare):

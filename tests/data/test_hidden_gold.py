@@ -220,7 +220,7 @@ def test_what_pack_refuses(cli, sealed, small_release):
     assert cli("data", "pack", "out", "--with-test-gold").code == 2
     assert cli("data", "pack", "dionysus", "--with-test-gold").code == 2
     Path("out", read_lines("out/test.jsonl")[0]["images"][0]).unlink()
-    assert "1 pictures are missing" in cli("data", "pack", "out").err
+    assert "1 picture is missing" in cli("data", "pack", "out").err
     assert {path.name: path.read_text() for path in Path().glob("*.zip")} == {"taken.zip": "mine"}
 
 

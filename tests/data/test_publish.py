@@ -155,4 +155,6 @@ def test_excluded_concepts_and_pictures_go_before_the_split(build, recipe):
     outcome = build(*recipe, "--exclude", put("rejects.txt", f"{ANIMALS[0]}\nn00007846\n25\n"))
     assert {ANIMALS[0], "n00007846"}.isdisjoint(row["concept"] for row in all_rows("out"))
     assert ["25"] not in [row["labels"] for row in all_rows("out")]
-    assert "ids that the sources do not hold" in outcome.err
+    # ImageNet lacks the person and the picture, and COCO lacks the animal.
+    unheld = {"demeter": "2 ids", "dionysus": "1 id"}[recipe[0]]
+    assert f"lists {unheld} that the sources do not hold" in outcome.err

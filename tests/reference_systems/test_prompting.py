@@ -144,8 +144,8 @@ def test_one_fault_loses_no_other_reply_of_its_batch_and_names_its_instance(ask,
         ((400, '{"error": {"code": "content_filter"}}'), "content_filter", "stopped by a content filter", 0),
         ((400, "bad picture"), "error", "rejected by the server", 1),
         (completion("a small bird that", "length"), "length", "cut off at the limit", 0),
-        (completion(None, refusal="I cannot."), "stop", "are refusals", 0),
-        (completion(None, reasoning_content="Let me see."), "stop", "hold no definition", 0),
+        (completion(None, refusal="I cannot."), "stop", "refused to answer", 0),
+        (completion(None, reasoning_content="Let me see."), "stop", "held no definition", 0),
     ],
 )
 def test_one_failed_reply_is_empty_with_its_reason_and_the_run_goes_on(
@@ -208,7 +208,7 @@ def test_another_rule_reads_the_stored_replies_again(ask, server):
     assert [*old.values()] == ["Sure!", "a bird of prey"]
     assert [*read_definitions(new.out.strip()).values()] == ["a small bird", "a bird of prey"]
     assert len(server.requests) == 2
-    assert "1 replies did not mark their definition" in new.err
+    assert "1 reply did not mark the definition" in new.err
 
 
 def test_the_controls_are_marked_and_the_board_pairs_them_with_their_system(ask, server, toy):
@@ -244,7 +244,7 @@ def test_a_reasoning_model_gets_the_limit_under_its_other_name(ask, server):
         ([(400, "no pictures, please")], 1, "no pictures, please"),
         ([(307, "")], 1, "answered 307"),
         ([(200, "<html>")], 1, "not a chat completion"),
-        ([(200, '{"choices": [{"message": {"content": null}}]}')], 0, "1 replies hold no definition"),
+        ([(200, '{"choices": [{"message": {"content": null}}]}')], 0, "1 reply held no definition"),
     ],
 )
 def test_a_servers_fault_is_explained(ask, server, monkeypatch, script, code, message):

@@ -105,15 +105,15 @@ def test_unmatched_boxes_are_dropped_in_training_kept_in_the_test_and_counted(
     entry = tmp_path / "submissions/coco/vebart-fr"
     assert len(read_definitions(entry / "predictions.jsonl")) == 3
     notes = " ".join(read_json(entry / "submission.json")["notes"])
-    assert "1 training boxes had no region" in notes
-    assert "1 test boxes had no region" in notes
+    assert "1 training box had no region" in notes
+    assert "1 test box had no region" in notes
 
 
 @pytest.mark.parametrize(
     ("line", "code", "message"),
     [
         (bottom_up_line(42, (480, 640), BOXES, FEATURES), 1, "42 has the size (480, 640)"),
-        (bottom_up_line(43, (640, 480), BOXES, FEATURES), 3, "1 pictures of coco have no imported features"),
+        (bottom_up_line(43, (640, 480), BOXES, FEATURES), 3, "no imported features for 1 picture,"),
     ],
 )
 def test_a_file_of_other_pictures_is_refused(baselines, tmp_path, shrunk_coco, line, code, message):

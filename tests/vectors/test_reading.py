@@ -74,7 +74,7 @@ def test_binary_numbers_may_hold_the_bytes_of_spaces_and_line_breaks():
     ("content", "message"),
     [
         ("", "line 1: the file holds no vectors"),
-        ("cat 1 2\nrare 1\n", "line 2: 'rare' has 1 numbers, and the first line has 2"),
+        ("cat 1 2\nrare 1\n", "line 2: 'rare' has 1 number, and the first line has 2"),
         ("2 2\ncat 1 2\nrare 1 2 3\n", "line 3: 'rare' has 3 numbers, and the header says 2"),
         ("1 3\ncat 1 2\n", "line 2: 'cat' has 2 numbers, and the header says 3"),
         ("cat 1 2\nrare 1 x\n", "line 2: 'x' is not a number"),

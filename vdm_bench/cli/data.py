@@ -7,7 +7,7 @@ import typer
 
 from vdm_bench.cli import data_build, data_review, data_sealing
 from vdm_bench.cli.common import JsonOption, KeyOption, command_group, print_json
-from vdm_bench.errors import UsageError
+from vdm_bench.errors import UsageError, counted
 
 if TYPE_CHECKING:
     from vdm_bench.data.benchmark import Benchmark
@@ -87,7 +87,9 @@ def _complete(name: str, pictures: bool, mirror: str | None) -> None:
     benchmark = load_benchmark(name)
     if pictures:
         count = complete_pictures(benchmark, mirror)
-        typer.echo(f"Downloaded {count:,} pictures. {benchmark.name} is complete in {benchmark.folder}")
+        typer.echo(
+            f"Downloaded {counted(count, 'picture')}. {benchmark.name} is complete in {benchmark.folder}"
+        )
     else:
         typer.echo(f"{benchmark.name} is already in {benchmark.folder}. Add --pictures for its pictures.")
 

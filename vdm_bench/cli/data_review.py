@@ -8,7 +8,7 @@ import typer
 
 from vdm_bench.cli.common import JsonOption, KeyOption, command_group, print_json
 from vdm_bench.cli.outputs import check_output
-from vdm_bench.errors import UsageError
+from vdm_bench.errors import UsageError, counted
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def review(
 
     check_output(out, key)
     count = write_review_page(load_benchmark(name), split or ["test"], out, key)
-    typer.echo(f"Wrote {out}, with {count:,} instances. Open it in a browser.", err=True)
+    typer.echo(f"Wrote {out}, with {counted(count, 'instance')}. Open it in a browser.", err=True)
 
 
 @app.command()
@@ -56,12 +56,12 @@ def agreement(
     found = agreement(read_decisions(a), read_decisions(b))
     for each in (found.a, found.b):
         if undecided := list(each.by_id.values()).count(None):
-            message = "%s leaves %s instances undecided. They count neither for kappa nor as rejected by it."
-            logger.warning(message, each.file, f"{undecided:,}")
+            message = "%s leaves %s undecided, and so neither counted for kappa nor rejected by it."
+            logger.warning(message, each.file, counted(undecided, "instance"))
     if rejected:
         write_atomically(rejected, found.rejected_list())
         advice = "" if found.rejected else " There is nothing to exclude."
-        typer.echo(f"Wrote {len(found.rejected):,} ids to {rejected}.{advice}", err=True)
+        typer.echo(f"Wrote {counted(len(found.rejected), 'id')} to {rejected}.{advice}", err=True)
     if as_json:
         print_json(found.to_dict())
     else:

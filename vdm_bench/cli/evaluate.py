@@ -10,7 +10,7 @@ import vdm_bench
 from vdm_bench.cli import common
 from vdm_bench.cli.common import PredictionsArgument, checked_format, print_found, print_json
 from vdm_bench.cli.outputs import check_output
-from vdm_bench.errors import InvalidInputError, UsageError
+from vdm_bench.errors import InvalidInputError, UsageError, counted
 from vdm_bench.support.shared_options import takes
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def validate(
         print_json(found.to_dict())
     else:
         target = f"the {found.split} split of {found.benchmark}" if found.benchmark else "the gold"
-        typer.echo(f"{predictions} is valid: {found.n - found.missing:,} predictions for {target}.")
+        typer.echo(f"{predictions} is valid: {counted(found.n - found.missing, 'prediction')} for {target}.")
 
 
 @app.command()

@@ -10,7 +10,7 @@ from vdm_bench.data.addresses import ADDRESSES
 from vdm_bench.data.benchmark import CREDITS, DATA_CARD, MANIFEST, Benchmark
 from vdm_bench.data.pictures import PICTURE_SUFFIXES
 from vdm_bench.data.sealed_splits import warn_if_public
-from vdm_bench.errors import UsageError, invalid
+from vdm_bench.errors import UsageError, counted, invalid
 from vdm_bench.formats.tables import one_line
 from vdm_bench.support.progress import progress_bar
 
@@ -48,7 +48,9 @@ def _withheld_splits(benchmark: Benchmark, with_test_gold: bool) -> list[str]:
 
 def _public_files(benchmark: Benchmark, withheld: list[str]) -> list[str]:
     if missing := benchmark.missing_pictures():
-        cause = one_line(f"{len(missing):,} pictures are missing, such as {missing[0]}")
+        cause = one_line(
+            f"{counted(len(missing), 'picture is', 'pictures are')} missing, such as {missing[0]}"
+        )
         raise invalid(benchmark.folder, cause, f"Run: vdm-bench data fetch {benchmark.folder} --pictures")
     pictures = benchmark.picture_names()
     if strays := [name for name in pictures if not name.lower().endswith(PICTURE_SUFFIXES)]:

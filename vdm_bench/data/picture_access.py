@@ -7,7 +7,7 @@ from PIL import Image
 
 from vdm_bench.data.benchmark import Benchmark
 from vdm_bench.data.pictures import UnreadablePictureError, naming_warnings, open_picture, read_picture
-from vdm_bench.errors import MissingRequirementError, UsageError, invalid
+from vdm_bench.errors import MissingRequirementError, UsageError, counted, invalid
 from vdm_bench.support.folders import StrPath
 
 
@@ -32,7 +32,10 @@ def require_inputs(benchmark: Benchmark, *splits: str) -> None:
 
 def require_pictures(benchmark: Benchmark, names: Iterable[StrPath]) -> None:
     if missing := [str(name) for name in names if not (benchmark.folder / name).is_file()]:
+        pictures = counted(
+            len(missing), f"picture of {benchmark.name} is", f"pictures of {benchmark.name} are"
+        )
         raise MissingRequirementError(
-            f"{len(missing):,} pictures of {benchmark.name} are not on disk, such as {min(missing)}. Run:\n"
+            f"{pictures} not on disk, such as {min(missing)}. Run:\n"
             f"  vdm-bench data fetch {benchmark.name} --pictures"
         )

@@ -18,7 +18,7 @@ from vdm_bench.data.pictures import (
     read_picture,
     same_shape,
 )
-from vdm_bench.errors import MissingRequirementError, invalid
+from vdm_bench.errors import MissingRequirementError, counted, invalid
 from vdm_bench.formats.tables import one_line
 from vdm_bench.support.atomic import write_atomically
 from vdm_bench.support.download import NotServedError, download, mirrored
@@ -40,7 +40,8 @@ def complete_pictures(benchmark: Benchmark, mirror: str | None = None) -> int:
     missing, addresses = benchmark.missing_pictures(), read_addresses(benchmark.folder)
     fetch_pictures([addresses[name] for name in missing if name in addresses], benchmark.folder, mirror)
     if unlisted := [name for name in missing if name not in addresses]:
-        cause = f"{len(unlisted):,} missing pictures have no address in {ADDRESSES}, such as {unlisted[0]}"
+        pictures = counted(len(unlisted), "missing picture has", "missing pictures have")
+        cause = f"{pictures} no address in {ADDRESSES}, such as {unlisted[0]}"
         raise invalid(benchmark.folder, one_line(cause), "Get them from whoever built the benchmark")
     return len(missing)
 

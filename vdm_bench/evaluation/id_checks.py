@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vdm_bench.data.catalog import best_copy, known_benchmarks
 from vdm_bench.data.official import not_installed, official_name_of_id
-from vdm_bench.errors import InvalidInputError, Problem, UsageError, invalid
+from vdm_bench.errors import InvalidInputError, Problem, UsageError, counted, invalid
 from vdm_bench.evaluation.target import GoldTarget, SplitTarget, Target, splits_of
 from vdm_bench.formats.predictions import Predictions
 
@@ -40,7 +40,9 @@ def _check_pairing(predictions: Predictions, target: Target | None) -> None:
             "Give predictions and gold as two lists, or each as a mapping from id to text."
         )
     if target and predictions.is_by_position and len(predictions.lines) != len(target.ids):
-        cause = f"the list has {len(predictions.lines):,} texts, and the gold's has {len(target.ids):,}"
+        cause = (
+            f"the list has {counted(len(predictions.lines), 'text')}, and the gold's has {len(target.ids):,}"
+        )
         raise invalid(predictions.problems.file, cause, "Give lists of equal length")
 
 

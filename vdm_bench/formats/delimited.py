@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 
-from vdm_bench.errors import invalid
+from vdm_bench.errors import counted, invalid
 from vdm_bench.formats.problems import Problems
 from vdm_bench.formats.text import MAX_DEFINITION_CHARACTERS, numbered_lines
 
@@ -65,7 +65,7 @@ def table_rows(
         if cells == header:
             continue
         if len(cells) < width or any(cell.strip() for cell in cells[width:]):
-            cause = f"the row has {len(cells)} fields, and the header has {width}"
+            cause = f"the row has {counted(len(cells), 'field')}, and the header has {width}"
             cure = f"Give each column a field, and put quotes around text that holds {found[1]!r}"
             problems.add("rows of the wrong width", cause, cure, line)
         else:

@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from vdm_bench.errors import invalid
+from vdm_bench.errors import counted, invalid
 from vdm_bench.formats.definition_rows import (
     COCO_COLUMNS,
     COLUMNS,
@@ -118,7 +118,8 @@ def _checked_gold(rows: Rows, *, secret: bool = False) -> Gold:
     records = [value for _, value in values if isinstance(value, dict)]
     captioned = Counter(str(record["image_id"]) for record in records if {"image_id", "caption"} <= {*record})
     if rows.is_coco and (several := sum(count > 1 for count in captioned.values())):
-        cause = f"{several:,} pictures have several captions, and an id has one reference definition here"
+        pictures = counted(several, "picture has", "pictures have")
+        cause = f"{pictures} several captions, and an id has one reference definition here"
         raise invalid(
             problems.file, cause, "Keep one for each id. To score captions, use a captioning toolkit"
         )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from vdm_bench.errors import InvalidInputError, Problem
+from vdm_bench.errors import InvalidInputError, Problem, counted
 
 SHOWN_OF_EACH_KIND = 10
 # Past this, the file is plainly the wrong one, and reading on would take minutes.
@@ -31,7 +31,7 @@ class Problems:
     def raise_any(self, qualifier: str = "") -> None:
         if not self:
             return
-        lines = [f"Found {qualifier}{len(self):,} problem{'' if len(self) == 1 else 's'}:"]
+        lines = [f"Found {qualifier}{counted(len(self), 'problem')}:"]
         for kind, shown in self._shown.items():
             lines += [f"  {problem}" for problem in shown]
             if hidden := self._counts[kind] - len(shown):

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 
+from vdm_bench.errors import counted
 from vdm_bench.formats.definition_rows import NumberedValues
 from vdm_bench.formats.delimited import Columns, find_header, heading, table_rows
 from vdm_bench.formats.problems import Problems
@@ -60,10 +61,10 @@ def _was_quoted_by_spreadsheet(cells: list[str], file: str) -> bool:
     if any('""' in cell[1:-1] for cell in with_quotes) or cells[0].startswith('"'):
         return True
     logger.warning(
-        "%s: %d definitions stand in quotation marks, which are scored as text. "
+        "%s: %s in quotation marks, which are scored as text. "
         "If a spreadsheet added them, save the file as .csv with the header id,definition.",
         file,
-        len(with_quotes),
+        counted(len(with_quotes), "definition stands", "definitions stand"),
     )
     return False
 

@@ -11,6 +11,7 @@ import jinja2
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from vdm_bench.errors import counted
 from vdm_bench.formats.tables import shown
 from vdm_bench.metrics.registry import METRICS
 from vdm_bench.results.comparison import rank_text
@@ -87,10 +88,6 @@ def _environment() -> jinja2.Environment:
     }
     environment.globals |= {"axis_of": Axis.of}
     return environment
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def score_cells(scores: dict[str, dict[str, Any]]) -> Markup:

@@ -7,6 +7,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from vdm_bench.data.inputs import Instance
+from vdm_bench.errors import counted
 from vdm_bench.evaluation.disclosure import Shown
 from vdm_bench.formats.text import MAX_DEFINITION_CHARACTERS
 from vdm_bench.pages.rendering import label_of
@@ -83,8 +84,9 @@ def _pictures(
         for each in instances
     ]
     lacking = sum(each.image is not None and each.image not in made for each in instances)
+    examples = counted(lacking, "example shows", "examples show")
     note = (
-        f"{lacking:,} examples show no picture: it is absent or unreadable, or the page was full. "
+        f"{examples} no picture: it is absent or unreadable, or the page was full. "
         "The lowest scores get theirs first."
     )
     budget -= sum(len(each.uri) for each in made.values())

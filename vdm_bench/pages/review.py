@@ -14,7 +14,7 @@ from markupsafe import Markup
 from vdm_bench.data.benchmark import SPLITS, Benchmark
 from vdm_bench.data.decisions import decisions_header
 from vdm_bench.data.inputs import Instance
-from vdm_bench.errors import MissingRequirementError, unknown_name
+from vdm_bench.errors import MissingRequirementError, counted, unknown_name
 from vdm_bench.pages.rendering import STATIC, render
 from vdm_bench.pages.thumbnails import Thumbnail, thumbnail
 from vdm_bench.support.atomic import write_atomically
@@ -73,8 +73,8 @@ def _pictures(benchmark: Benchmark, instances: Sequence[Instance]) -> dict[Path,
             f"Run: vdm-bench data fetch {shlex.quote(name)} --pictures"
         )
     if lacking := [path for path in paths if path not in made]:
-        message = "%s pictures are absent or unreadable, such as %s. The page says so in their place."
-        logger.warning(message, f"{len(lacking):,}", lacking[0])
+        message = "%s absent or unreadable, such as %s. The page marks the gap."
+        logger.warning(message, counted(len(lacking), "picture is", "pictures are"), lacking[0])
     return made
 
 

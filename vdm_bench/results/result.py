@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from vdm_bench.errors import counted
 from vdm_bench.formats.schema import FORMAT_VERSION
 from vdm_bench.formats.tables import Cell, Table
 from vdm_bench.results.score import Score, scores_to_dict, signature_notes, with_chance
@@ -115,8 +116,9 @@ class Result:
         gold = (
             f"gold {self.gold_digest[:12]}" if self.benchmark is None else f"{self.benchmark}, {self.split}"
         )
-        size = f"a subset of {self.n:,} of the {self.subset_of:,}" if self.subset_of else f"{self.n:,}"
-        return f"{gold}: {size} instances in {self.groups:,} groups, {self.protocol} protocol"
+        subset = f"a subset of {self.n:,} of the " if self.subset_of else ""
+        instances, groups = counted(self.subset_of or self.n, "instance"), counted(self.groups, "group")
+        return f"{gold}: {subset}{instances} in {groups}, {self.protocol} protocol"
 
     def reading_notes(self) -> list[str]:
         notes = [

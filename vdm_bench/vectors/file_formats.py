@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vdm_bench.errors import InvalidInputError, invalid, quoted
+from vdm_bench.errors import InvalidInputError, counted, invalid, quoted
 
 MAX_DIMENSIONS = 16_384
 MAX_LINE_BYTES = 1_000_000
@@ -62,8 +62,8 @@ class VectorFile:
         for record in self._binary_records() if self._is_binary else self._text_records():
             count += 1
             yield record
-        if self._promised not in (None, count):
-            cause = f"the header promises {self._promised:,} vectors, and the file holds {count:,}"
+        if self._promised is not None and self._promised != count:
+            cause = f"the header promises {counted(self._promised, 'vector')}, and the file holds {count:,}"
             cure = "Copy the file again if it was cut short, or correct the header"
             raise invalid(self._name, cause, cure, self._header_lines)
         if count == 0:
@@ -111,14 +111,15 @@ class VectorFile:
         # GloVe's Common Crawl files have words such as ". . .".
         if not word or any(map(_is_number, word[1:])):
             source = "the first line has" if self._promised is None else "the header says"
-            cause = f"{_shown(fields[0])} has {len(fields) - 1:,} numbers, and {source} {self.dimensions:,}"
+            found = counted(len(fields) - 1, "number")
+            cause = f"{_shown(fields[0])} has {found}, and {source} {self.dimensions:,}"
             raise invalid(self._name, cause, "Give every word as many, and check for a cut line", line)
         self._parsed(numbers, line)
         return Record(line, b" ".join(word), b" ".join(numbers))
 
     def _parsed(self, fields: list[bytes], line: int) -> NDArray[np.float32]:
         if len(fields) != self.dimensions:
-            cause = f"the line has {len(fields):,} numbers, and the others have {self.dimensions:,}"
+            cause = f"the line has {counted(len(fields), 'number')}, and the others have {self.dimensions:,}"
             raise invalid(self._name, cause, "Give every word as many", line)
         try:
             with np.errstate(over="ignore"):

@@ -9,7 +9,7 @@ from reference_systems.trained.features.regions import Regions, corners
 from reference_systems.trained.features.store import FeatureStore
 from vdm_bench.data.benchmark import Benchmark
 from vdm_bench.data.picture_access import load_picture, require_pictures
-from vdm_bench.errors import MissingRequirementError
+from vdm_bench.errors import MissingRequirementError, counted
 from vdm_bench.support.progress import progress_bar
 
 logger = logging.getLogger(__name__)
@@ -20,15 +20,16 @@ def complete(store: FeatureStore, benchmark: Benchmark, device: str) -> None:
     if not store.missing():
         return
     if store.source.extractor is None:
+        pictures = counted(len(store.missing()), "picture")
         raise MissingRequirementError(
-            f"{len(store.missing()):,} pictures of {benchmark.name} have no imported features, such as "
+            f"{benchmark.name} has no imported features for {pictures}, such as "
             f"{store.missing()[0]}. With every file that covers them, run:\n"
             f"  vdm-baselines features --benchmark {benchmark.name} --tsv FILE --tsv FILE"
         )
     require_pictures(benchmark, store.missing())
     with store.locked():
         if names := store.missing():
-            logger.info("Extracting %s features of %d pictures.", store.source.name, len(names))
+            logger.info("Extracting %s features of %s.", store.source.name, counted(len(names), "picture"))
             store.fill(_extracted(store, benchmark, names, device))
 
 

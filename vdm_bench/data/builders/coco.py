@@ -14,7 +14,7 @@ from vdm_bench.data.addresses import is_web_address
 from vdm_bench.data.builders.id_lists import coco_id, read_image_ids
 from vdm_bench.data.inputs import stays_inside_folder
 from vdm_bench.data.pictures import Size
-from vdm_bench.errors import invalid
+from vdm_bench.errors import counted, invalid
 from vdm_bench.formats.definition_rows import is_encodable
 from vdm_bench.formats.problems import Problems
 from vdm_bench.formats.text import read_text
@@ -119,7 +119,8 @@ def read_karpathy(path: Path) -> SplitLists:
 
 def _disjoint(lists: SplitLists, source: object) -> SplitLists:
     if both := lists.validation & lists.test:
-        cause = f"{len(both):,} image ids are listed for both validation and test, such as {min(both)}"
+        ids = counted(len(both), "image id is", "image ids are")
+        cause = f"{ids} listed for both validation and test, such as {min(both)}"
         raise invalid(source, cause, "List each picture once")
     return lists
 

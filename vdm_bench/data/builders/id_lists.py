@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from vdm_bench.errors import invalid, quoted
+from vdm_bench.errors import counted, invalid, quoted
 from vdm_bench.formats.definition_rows import is_encodable
 from vdm_bench.formats.gold import CONCEPT_ID, OFFICIAL_DIONYSUS_ID
 from vdm_bench.formats.problems import Problems
@@ -59,8 +59,8 @@ class Exclusions:
             *sorted(image for image in self.images if image not in images),
         ]
         if unmatched:
-            message = "%s lists %d ids that the sources do not hold, such as %s."
-            logger.warning(message, self.file, len(unmatched), unmatched[0])
+            message = "%s lists %s that the sources do not hold, such as %s."
+            logger.warning(message, self.file, counted(len(unmatched), "id"), unmatched[0])
 
 
 def read_entries(path: Path, parse: Callable[[str], T | None], expected: str) -> list[T]:
