@@ -13,9 +13,9 @@ from vdm_bench.formats.text import read_text
 
 RECIPE_FOLDER = Path(__file__).parent / "recipes"
 LARGEST_RECIPE_BYTES = 100_000
-EDITION = 2
+EDITION = 3
 """Of the built-in recipes. Before one changes, copy it to recipes/edition_N/ and raise this."""
-ADDED_SETTINGS = {"decoder_start": "authors", "box_scale": 1.0}
+ADDED_SETTINGS = {"decoder_start": "authors", "box_scale": 1.0, "projection_start": "random"}
 """What a recipe or a run means by leaving out a setting that the first edition lacked."""
 
 
@@ -33,6 +33,7 @@ class Training:
     encoder_output_scale: float
     box_scale: float
     decoder_start: str
+    projection_start: str
     steps: int
     max_epochs: int
     batch: int

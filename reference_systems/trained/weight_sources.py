@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from reference_systems.common.hub import BART, BERT
+from reference_systems.common.hub import BART, BERT, SIGLIP
 from reference_systems.trained.job import Job
 from reference_systems.trained.run_folder import Run
 from vdm_bench.errors import MissingRequirementError, UsageError, invalid
@@ -44,6 +44,8 @@ def weight_sources_of(job: Job) -> WeightSources:
     is_toy = job.recipe.training.size == "tiny"
     models = (BART,) if system.output_vocabulary == "bart" and not is_toy else ()
     caveats = (_TOY,) * is_toy
+    if not is_toy and _starts_at_words(job):
+        return WeightSources((BART, SIGLIP))
     if wanted is None:
         return WeightSources(models, caveats=caveats)
     if wanted in job.published:
@@ -61,6 +63,12 @@ def weight_sources_of(job: Job) -> WeightSources:
     if system.has_frozen_lxmert:
         return WeightSources(models, lxmert_run=_donor(job).run, caveats=(*caveats, _FROM_LXMERT_B))
     return WeightSources(caveats=caveats) if is_toy else WeightSources((*models, BERT), caveats=(_FROM_BERT,))
+
+
+def _starts_at_words(job: Job) -> bool:
+    """Only veBART_FR projects the features themselves, and only SigLIP's share a space with words."""
+    training = job.recipe.training
+    return (job.system.name, training.features, training.projection_start) == ("vebart-fr", "siglip", "words")
 
 
 def prerequisite_of(job: Job) -> Job | None:

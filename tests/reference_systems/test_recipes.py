@@ -59,6 +59,12 @@ def test_the_first_edition_of_small_stays_as_it_was_released():
     assert load_recipe("small", "vl-bert-b", "demeter", edition=1).training.box_scale == 1
 
 
+def test_the_second_edition_of_small_stays_as_it_was_released():
+    training = load_recipe("small", "vebart-fr", "demeter", edition=2).training
+    assert (training.steps, training.patience, training.features) == (300, 0, "siglip")
+    assert (training.decoder_start, training.projection_start) == ("bart", "random")
+
+
 @pytest.mark.parametrize(("max_epochs", "expected"), [(0, 100), (3, 19), (50, 100)])
 def test_max_epochs_shortens_a_run_on_a_small_split(max_epochs, expected):
     recipe = recipe_of(f'base = "paper"\nsteps = 100\nbatch = 16\nmax_epochs = {max_epochs}')

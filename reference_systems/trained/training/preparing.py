@@ -1,24 +1,30 @@
 """Gathers what a training needs: examples, vocabularies, and the network with its first weights."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 
+from reference_systems.common.hub import SIGLIP
 from reference_systems.trained.features.store import FeatureStore
-from reference_systems.trained.features.views import Example, matched_examples, view_of
+from reference_systems.trained.features.views import Example, View, matched_examples, view_of
 from reference_systems.trained.job import Job
 from reference_systems.trained.models.building import build_network, freeze
 from reference_systems.trained.models.first_weights import load_first_weights
 from reference_systems.trained.models.shapes import SHAPES
 from reference_systems.trained.models.vocabulary import Vocabulary, prompt_of, target_of
+from reference_systems.trained.siglip.projection import aim_at_words, whole_words
 from reference_systems.trained.systems import System
 from reference_systems.trained.training.batches import Batcher, Vocabularies
 from reference_systems.trained.training.fitting import Lesson
 from reference_systems.trained.weight_sources import WeightSources
 from vdm_bench.errors import invalid
 
-EXAMPLES_IN_THE_MEAN = 5000
+logger = logging.getLogger(__name__)
+
+EXAMPLES_IN_THE_SAMPLE = 5000
 
 
 def vocabularies_of_words(system: System, size: str, examples: Sequence[Example]) -> Vocabularies:
@@ -41,12 +47,33 @@ def prepare(job: Job, sources: WeightSources, store: FeatureStore | None) -> tup
     if store and training.normalise_features:
         network.scaler.mean.copy_(_mean_region(store, train, training.regions))
     pretrained = load_first_weights(network, system, sources)
+    if store and SIGLIP in sources.models:
+        pretrained |= _start_projection(network, job, store, train, vocabularies["bart"])
     freeze(network, training, pretrained)
     batcher = Batcher(system, training, vocabularies, store)
     return Lesson(network, pretrained, batcher, train, validation, training), vocabularies
 
 
+def _sample_of_views(store: FeatureStore, train: Sequence[Example], regions: int) -> Iterator[View]:
+    sample = train[:: 1 + len(train) // EXAMPLES_IN_THE_SAMPLE]
+    return (view_of(store, example.pictures[0], example.target, regions) for example in sample)
+
+
 def _mean_region(store: FeatureStore, train: Sequence[Example], regions: int) -> torch.Tensor:
-    sample = train[:: 1 + len(train) // EXAMPLES_IN_THE_MEAN]
-    views = (view_of(store, example.pictures[0], example.target, regions) for example in sample)
+    views = _sample_of_views(store, train, regions)
     return torch.from_numpy(np.mean([view.features.mean(axis=0, dtype=np.float32) for view in views], axis=0))
+
+
+def _start_projection(
+    network: Any, job: Job, store: FeatureStore, train: Sequence[Example], vocabulary: Vocabulary
+) -> set[str]:
+    """The words are the training split's, since the closed track allows no dictionary."""
+    words = whole_words((f"{each.word or ''} {each.definition}" for each in train), vocabulary)
+    if not words:
+        logger.warning("The training split has no English word, so the projection starts at random.")
+        return set()
+    views = _sample_of_views(store, train, job.recipe.training.regions)
+    regions = network.scaler(torch.from_numpy(np.stack([view.features[view.target or 0] for view in views])))
+    embeddings = network.bart.model.shared.weight[list(words.values())]
+    aim_at_words(network.projection, words, embeddings, regions, job.device)
+    return {name for name, _ in network.projection.named_parameters("projection")}

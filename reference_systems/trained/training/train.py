@@ -24,6 +24,7 @@ from vdm_bench.support.atomic import write_atomically
 logger = logging.getLogger(__name__)
 
 RECORDED_PACKAGES = ("vdm-bench", "torch", "transformers", "accelerate")
+_FROM_WORDS = "The projection of regions started as a map from SigLIP's words to BART's, and not at random."
 
 
 def train(job: Job) -> Run:
@@ -68,7 +69,7 @@ def _described(job: Job, sources: WeightSources, lesson: Lesson) -> dict[str, An
         "substitutes": job.recipe.substitutes,
         "feature_width": len(lesson.network.scaler.mean),
         "parameters": lesson.network.parameter_count(),
-        "caveats": list(sources.caveats),
+        "caveats": [*sources.caveats, *[_FROM_WORDS] * ("projection.weight" in lesson.pretrained)],
         "dropped": {split: job.benchmark.count(split) - len(kept) for split, kept in examples.items()},
         "versions": {package: version(package) for package in RECORDED_PACKAGES},
     }
