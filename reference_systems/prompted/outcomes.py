@@ -55,7 +55,5 @@ def log_tokens(answers: Mapping[str, Answer]) -> None:
             sum(count for each in usages if type(count := each.get(kind)) is int)
             for kind in ("prompt_tokens", "completion_tokens")
         )
-        logger.info(
-            "Tokens used by %s: %s read and %s written.",
-            *(counted(len(usages), "reply", "replies"), f"{read:,}", f"{written:,}"),
-        )
+        replies = counted(len(usages), "reply", "replies")
+        logger.info("Tokens used by %s: %s read and %s written.", replies, f"{read:,}", f"{written:,}")

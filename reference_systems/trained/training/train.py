@@ -62,6 +62,9 @@ def train(job: Job) -> Run:
 
 def _described(job: Job, sources: WeightSources, lesson: Lesson) -> dict[str, Any]:
     examples = {"train": lesson.train, "validation": lesson.validation}
+    caveats = list(sources.caveats)
+    if "projection.weight" in lesson.pretrained:
+        caveats.append(_FROM_WORDS)
     return {
         "task": job.benchmark.task,
         "recipe": job.recipe.name,
@@ -69,7 +72,7 @@ def _described(job: Job, sources: WeightSources, lesson: Lesson) -> dict[str, An
         "substitutes": job.recipe.substitutes,
         "feature_width": len(lesson.network.scaler.mean),
         "parameters": lesson.network.parameter_count(),
-        "caveats": [*sources.caveats, *[_FROM_WORDS] * ("projection.weight" in lesson.pretrained)],
+        "caveats": caveats,
         "dropped": {split: job.benchmark.count(split) - len(kept) for split, kept in examples.items()},
         "versions": {package: version(package) for package in RECORDED_PACKAGES},
     }
